@@ -1,24 +1,27 @@
 """Choosing the features among a table's columns, with a note on each decision."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from genbound.files.cells.dates import as_moments, looks_like_dates, readable_days
 from genbound.files.cells.features import Feature, read_feature
-from genbound.files.cells.identifiers import (
-    is_named_as_identifier,
-    is_named_as_unit,
-    names_the_rows,
-    numbers_the_rows,
-    repeats,
-)
+from genbound.files.cells.numbers import as_numbers
 from genbound.files.cells.text import read_categories
-from genbound.files.collect import Cells
+from genbound.files.collect import Cells, only
 from genbound.files.formats.blocks import RowNumbers
 from genbound.files.formats.grid import Grid
 from genbound.files.limits import MOST_CELLS, MOST_ONE_HOT_COLUMNS, check_limit
 from genbound.models.encoding import MOST_CATEGORIES
+from genbound.models.identifiers import (
+    identifies_the_rows,
+    is_named_as_identifier,
+    is_named_as_unit,
+    repeats,
+)
 from genbound.results.errors import InputError
 from genbound.results.text import listed
 
@@ -41,7 +44,8 @@ class Choice:
     as_text: set[int]
     kept: set[int]
     features: dict[int, Feature] = field(default_factory=dict)
-    identifiers: list[int] = field(default_factory=list)
+    identifiers: dict[int, NDArray[Any]] = field(default_factory=dict)
+    _days: dict[int, NDArray[np.float64]] = field(default_factory=dict)
     _remarks: dict[str, list[str]] = field(default_factory=dict)
 
     def is_identifier(self, i: int) -> bool:
@@ -49,13 +53,19 @@ class Choice:
         named = is_named_as_identifier(self.grid.header[i])
         return i not in self.kept and (named or i in self.grid.row_index)
 
-    def consider(self, i: int, cells: Cells, rows: RowNumbers) -> None:
-        """Read a column, and take it as a feature unless it is an identifier or only layout."""
+    def consider(self, i: int, whole: Cells, labelled: NDArray[np.bool_], rows: RowNumbers) -> None:
+        """Read a column, and take it as a feature unless it is an identifier or only layout.
+
+        Only the `labelled` rows are kept, and `rows` has their numbers.
+        """
         grid, name = self.grid, self.grid.names[i]
+        cells = only(whole, labelled)
+        if (self.is_identifier(i) or i in self.as_text) and looks_like_dates(cells):
+            self._days[i] = readable_days(cells)
         if self.is_identifier(i):
             values = read_categories(cells)
             if not pd.isna(values).all():
-                self.identifiers.append(i)
+                self.identifiers[i] = values
                 self._remark(_REPEATS if repeats(values) else _IDENTIFIER, name)
             return
         if i in self.as_text:
@@ -65,12 +75,18 @@ class Choice:
         values = feature.values
         if i >= len(grid.names) - grid.n_spare and pd.isna(values).all():
             return
-        if (
-            i not in self.kept
-            and feature.kind != "date"
-            and (numbers_the_rows(values) or (i == 0 and names_the_rows(grid.header[i], values)))
+        views = [values]
+        if feature.kind == "number" and cells is not whole:
+            # The rows without a label have their numbers too.
+            views += [
+                whole if isinstance(whole, np.ndarray) else as_numbers(whole, grid.decimal)[0]
+            ]
+        if feature.kind == "date":
+            self._days[i] = values
+        elif i not in self.kept and any(
+            identifies_the_rows(grid.header[i], view, first=i == 0) for view in views
         ):
-            self.identifiers.append(i)
+            self.identifiers[i] = values
             self._remark(_IDENTIFIER, name)
             return
         self.features[i] = feature
@@ -102,6 +118,11 @@ class Choice:
         check_limit(width, MOST_ONE_HOT_COLUMNS, "columns after one-hot encoding", remedy)
         check_limit(width * n_rows, MOST_CELLS, "cells after one-hot encoding", remedy)
         return pd.DataFrame(columns, copy=False)
+
+    def side(self) -> dict[str, NDArray[Any]]:
+        """Return the identifiers that were left out, and the columns of dates."""
+        dates = {i: as_moments(days) for i, days in self._days.items()}
+        return {self.grid.names[i]: values for i, values in (self.identifiers | dates).items()}
 
     def _remark(self, remark: str, name: str) -> None:
         self._remarks.setdefault(remark, []).append(name)

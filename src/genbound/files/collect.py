@@ -59,3 +59,10 @@ def collect(
         columns |= collect(grid, late, set(late), every_row=every_row)[1]
     pa.default_memory_pool().release_unused()
     return np.concatenate(numbers), columns
+
+
+def only(cells: Cells, kept: NDArray[np.bool_]) -> Cells:
+    """Return the cells of some rows. If that is all of them, nothing is copied."""
+    if kept.all():
+        return cells
+    return cells[kept] if isinstance(cells, np.ndarray) else cells.filter(kept)

@@ -28,12 +28,14 @@ from genbound.files.formats.blocks import RowNumbers
 from genbound.files.formats.grid import Grid
 from genbound.files.limits import MOST_EVALUATED_CLASSES, check_limit
 from genbound.files.options import Form, Task
+from genbound.files.side import read_side, side_frame
 from genbound.files.table import read_groups
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 from genbound.workflows.labels import looks_continuous
 
 _SIDES = _TRUTH, _PREDICTED = 0, 1
+_MOST_SIDE_ROWS = 100_000
 
 
 class Predictions:
@@ -58,6 +60,9 @@ class Predictions:
         # For each of the two columns, the label behind each spelling that was seen.
         self._labels: list[dict[str | None, Any]] = [{None: None} for _ in _SIDES]
         self._n_unlabeled = self._first_unlabeled = 0
+        self._others = [i for i in range(len(grid.names)) if i not in wanted]
+        self._side_rows: RowNumbers = np.arange(0)
+        self._side = side_frame({}, 0)
 
     def __iter__(self) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None]]:
         n_labelled = 0
@@ -68,12 +73,25 @@ class Predictions:
                 self._n_unlabeled += int(gaps.sum())
                 y, rows, block = y[~gaps], rows[~gaps], [cells.filter(~gaps) for cells in block]
             if len(rows):
+                if (room := _MOST_SIDE_ROWS - n_labelled) > 0:
+                    self._side_rows = np.append(self._side_rows, rows[:room])
                 n_labelled += len(rows)
                 groups = read_groups(self._names[2], block[2], rows) if block[2:] else None
                 yield y, self._read(_PREDICTED, block[_PREDICTED], rows), groups
 
         if not n_labelled:
             raise no_label(self._names[_TRUTH])
+        # The file may be gone by the time that they are asked for.
+        self.side()
+
+    def side(self) -> pd.DataFrame:
+        """Return the other columns that name an identifier or a unit, or hold dates.
+
+        They go row for row with the first 100,000 rows that have been yielded.
+        """
+        if len(self._side) < len(rows := self._side_rows):
+            self._side = side_frame(read_side(self._grid, self._others, rows), len(rows))
+        return self._side
 
     def label(self, text: str) -> Any:
         """Return the label that a user typed, as it stands in the batches."""

@@ -1,6 +1,7 @@
 """A file as features and labels, with a note on each decision that was made."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ from genbound.files.cells.labels import read_labels
 from genbound.files.cells.numbers import as_numbers
 from genbound.files.cells.text import NO_LABEL, composed, read_categories
 from genbound.files.choose import Choice
-from genbound.files.collect import collect
+from genbound.files.collect import collect, only
 from genbound.files.formats import opened
 from genbound.files.formats.blocks import RowNumbers
 from genbound.files.formats.grid import Grid
 from genbound.files.formats.libsvm import SparseRows
 from genbound.files.options import Options, Task
 from genbound.files.schema import Column, Dense, Schema, Sparse, as_schema
+from genbound.files.side import read_side, side_frame
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 
@@ -44,6 +46,9 @@ class Table:
         What was decided about the file, such as its separator.
     left_out
         The columns that are no features, each with its reason.
+    side
+        For the checks, row for row with `y`: the identifiers that were left out, and every column
+        of dates.
     """
 
     X: Any
@@ -56,6 +61,7 @@ class Table:
     facts: dict[str, Any]
     left_out: dict[str, str] = field(default_factory=dict)
     n_unlabeled: int = 0
+    side: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def label(self, text: str) -> Any:
         """Return the label that a user typed, as it stands in `y`. Others come back as typed."""
@@ -74,17 +80,24 @@ def read_table(path: Path, target: str, *, groups: str | None = None, **flags: A
 
     A column is given by its name, or by its number counting from 1.
     """
-    options = Options(**flags)
-    with opened(path, options, [target, groups]) as content:
-        if isinstance(content, SparseRows):
-            return _sparse_table(content, target, options, groups)
-        return _dense_table(content, target, options, groups)
+    return _read(path, target, groups, Options(**flags), ())
 
 
 def read_again(path: Path, schema: Any) -> Table:
-    """Read a file with the target, groups and flags that gave this schema."""
+    """Read a file as it was read for this schema. What was a feature then is one now."""
     saved = as_schema(schema)
-    return read_table(path, saved.target, groups=saved.groups, **asdict(saved.options))
+    features = saved.columns.features if isinstance(saved.columns, Dense) else []
+    names = {column.name.casefold() for column in features}
+    return _read(path, saved.target, saved.groups, saved.options, names)
+
+
+def _read(
+    path: Path, target: str, groups: str | None, options: Options, features: Container[str]
+) -> Table:
+    with opened(path, options, [target, groups]) as content:
+        if isinstance(content, SparseRows):
+            return _sparse_table(content, target, options, groups)
+        return _dense_table(content, target, options, groups, features)
 
 
 def read_groups(name: str, cells: pa.Array, rows: RowNumbers) -> NDArray[Any]:
@@ -98,7 +111,9 @@ def read_groups(name: str, cells: pa.Array, rows: RowNumbers) -> NDArray[Any]:
     return groups
 
 
-def _dense_table(grid: Grid, target: str, options: Options, groups: str | None) -> Table:
+def _dense_table(
+    grid: Grid, target: str, options: Options, groups: str | None, features: Container[str]
+) -> Table:
     label_at = grid.find(target)
     group_at = None if groups is None else grid.find(groups)
     dropped, kept, as_text = (
@@ -107,6 +122,7 @@ def _dense_table(grid: Grid, target: str, options: Options, groups: str | None) 
     if label_at in dropped or label_at == group_at:
         flag = "--drop" if label_at in dropped else "--groups"
         raise InputError(f"{flag} names the target, {quoted(grid.names[label_at])}. Name another.")
+    kept |= {i for i, name in enumerate(grid.names) if name.casefold() in features}
     choice = Choice(grid, as_text | grid.categorical, kept | as_text)
     others = [
         i for i in range(len(grid.names)) if i not in {label_at, group_at} and i not in dropped
@@ -123,13 +139,9 @@ def _dense_table(grid: Grid, target: str, options: Options, groups: str | None) 
         task=options.task or ("classification" if label_at in grid.categorical else None),
         as_text=label_at in as_text,
     )
-    if n_unlabeled := int((~labels.labelled).sum()):
-        rows = rows[labels.labelled]
-        for i, cells in columns.items():
-            keep = cells.__getitem__ if isinstance(cells, np.ndarray) else cells.filter
-            columns[i] = keep(labels.labelled)
+    rows = rows[labels.labelled]
     for i in others:
-        choice.consider(i, columns.pop(i), rows)
+        choice.consider(i, columns.pop(i), labels.labelled, rows)
     X = choice.frame()
 
     features = [
@@ -147,17 +159,22 @@ def _dense_table(grid: Grid, target: str, options: Options, groups: str | None) 
     )
     reasons = dict.fromkeys(dropped, "--drop") | dict.fromkeys(choice.identifiers, "identifier")
     reasons |= dict(zip(roles, ("target", "groups"), strict=False))
+    units = None
+    if group_at is not None:
+        units = read_groups(grid.names[group_at], only(columns[group_at], labels.labelled), rows)
+    side = choice.side() | read_side(grid, sorted(dropped - {group_at}), rows)
     return Table(
         X,
         labels.y,
-        None if group_at is None else read_groups(grid.names[group_at], columns[group_at], rows),
+        units,
         labels.task,
         tuple(dict.fromkeys([*grid.notes, *labels.notes, *choice.notes()])),
         Schema(target=target, groups=groups, options=options, columns=layout).model_dump(),
         rows,
         grid.facts,
         {grid.names[i]: reasons[i] for i in sorted(reasons)},
-        n_unlabeled,
+        int((~labels.labelled).sum()),
+        side_frame(side, len(rows)),
     )
 
 
@@ -176,4 +193,5 @@ def _sparse_table(content: SparseRows, target: str, options: Options, groups: st
     layout = Sparse(n_features=X.shape[1], first_index=0 if zero_based else 1)
     schema = Schema(target=target, groups=None, options=options, columns=layout)
     notes = (*content.notes, *labels.notes)
-    return Table(X, labels.y, None, labels.task, notes, schema.model_dump(), rows, content.facts)
+    saved, side = schema.model_dump(), side_frame({}, len(labels.y))
+    return Table(X, labels.y, None, labels.task, notes, saved, rows, content.facts, side=side)

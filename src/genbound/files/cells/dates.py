@@ -24,6 +24,8 @@ _SHAPES = {
     r"[A-Za-z]{3,9} \d\d?, \d{4}": ("%b %d, %Y", "%B %d, %Y"),
 }
 LAYOUTS = frozenset(layout for layouts in _SHAPES.values() for layout in layouts)
+_WITH_TIME = r"^({})([ T]\d\d?:\d\d.*)?$"
+_MS_PER_DAY = 86_400_000
 
 
 def read_dates(
@@ -32,13 +34,8 @@ def read_dates(
     """Return days and their layout, or None if these are no dates. A `known` layout goes first."""
     coded = trimmed(cells, _NO_DATE).dictionary_encode()
     words = pd.Series(coded.dictionary.to_pylist(), dtype=object)
-    layouts = [
-        layout
-        for shape, layouts in _SHAPES.items()
-        if share_matching(coded.dictionary, rf"^{shape}([ T]\d\d?:\d\d.*)?$") >= 0.5
-        for layout in layouts
-    ]
-    readings = {layout: _days(words, layout) for layout in [*filter(None, [known]), *layouts]}
+    layouts = [*filter(None, [known]), *_layouts(coded.dictionary)]
+    readings = {layout: _days(words, layout) for layout in layouts}
     if not readings:
         return None
     layout = min(readings, key=lambda layout: np.isnan(readings[layout]).sum())
@@ -59,6 +56,35 @@ def read_dates(
                 f"could have the day first or the month first. {remedy}"
             )
     return np.append(days, np.nan)[codes], layout
+
+
+def looks_like_dates(cells: pa.Array) -> bool:
+    """Say, at little cost, whether the first cells have the shape of dates."""
+    first = trimmed(cells.drop_null()[:100], _NO_DATE)
+    return share_matching(first, _WITH_TIME.format("|".join(_SHAPES))) >= 0.5
+
+
+def readable_days(cells: pa.Array) -> NDArray[np.float64]:
+    """Return days in the layout that reads the most cells, with NaN for the others."""
+    coded = trimmed(cells, _NO_DATE).dictionary_encode()
+    words = pd.Series(coded.dictionary.to_pylist(), dtype=object)
+    readings = (_days(words, layout) for layout in _layouts(coded.dictionary) or [_ISO])
+    days = min(readings, key=lambda days: np.isnan(days).sum())
+    return np.asarray(np.append(days, np.nan)[coded.indices.fill_null(len(words)).to_numpy()])
+
+
+def as_moments(days: NDArray[np.float64]) -> NDArray[np.datetime64]:
+    """Turn days into NumPy's dates."""
+    return np.round(days * _MS_PER_DAY).astype("datetime64[ms]")
+
+
+def _layouts(words: pa.Array) -> list[str]:
+    return [
+        layout
+        for shape, layouts in _SHAPES.items()
+        if share_matching(words, _WITH_TIME.format(shape)) >= 0.5
+        for layout in layouts
+    ]
 
 
 def _days(words: "pd.Series[str]", layout: str) -> NDArray[np.float64]:

@@ -13,7 +13,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from genbound.files.cells.dates import read_dates
-from genbound.files.cells.identifiers import rises
 from genbound.files.cells.numbers import (
     MOSTLY,
     as_numbers,
@@ -22,6 +21,7 @@ from genbound.files.cells.numbers import (
 )
 from genbound.files.cells.text import NO_FEATURE, read_categories, share_matching, trimmed
 from genbound.files.schema import Kind
+from genbound.models.identifiers import rises
 from genbound.results.text import quoted
 
 _WITH_UNIT = r"^-?\d[\d.,]* ?[\pL°/²³]{1,5}$"
