@@ -4,6 +4,8 @@ import errno
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import TextIO
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -16,7 +18,8 @@ from genbound.cli.inspect import inspect
 from genbound.cli.lab import lab
 from genbound.cli.predict import predict
 from genbound.cli.stability import stability
-from genbound.cli.terminal import show_note
+from genbound.cli.terminal import checked_output, show_note
+from genbound.cli.values import as_typed
 from genbound.cli.verify import verify
 from genbound.results.errors import InputError, NotApplicableError
 
@@ -24,12 +27,20 @@ _CHECK_FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_WRITE_FAULTS = {
+    errno.ENOSPC: "The disk is full",
+    errno.EDQUOT: "The disk quota is used up",
+    errno.EFBIG: "The limit on a file's size was reached",
+    errno.EIO: "The device failed",
+    errno.EBADF: "Standard output is not open for writing",
+    errno.EAGAIN: "Standard output would not wait for its reader",
+}
 
 app = App(
     name="genbound",
     help="Train a model and get a proven bound on its error on unseen data.",
     version=__version__,
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), converter=as_typed),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
@@ -50,8 +61,8 @@ app.command("genbound.cli.plan:plan", name="plan", help="Find the rows needed to
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     try:
-        app(argv, exit_on_error=False, print_error=False)
-        sys.stdout.flush()
+        with checked_output():
+            app(argv, exit_on_error=False, print_error=False)
     except (CycloptsError, InputError, NotApplicableError) as error:
         return _failed(error, _BAD_INPUT)
     except CheckFailed as failure:
@@ -61,23 +72,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
+        _discard(sys.stdout)
         return _PIPE_CLOSED
     except OSError as error:
-        if error.errno != errno.ENOSPC:
+        if (fault := _WRITE_FAULTS.get(error.errno or 0)) is None:
             raise
-        _discard_output()
-        return _failed(
-            "The disk is full, so the output is incomplete. Free some space.", _BAD_INPUT
-        )
+        _discard(sys.stdout)
+        return _failed(f"{fault}, so the output is incomplete. Write it elsewhere.", _BAD_INPUT)
     return 0
 
 
 def _failed(reason: object, status: int) -> int:
-    show_note(f"genbound: {reason}")
+    try:
+        show_note(f"genbound: {reason}")
+    except OSError:
+        _discard(sys.stderr)
     return status
 
 
-def _discard_output() -> None:
-    """Python flushes standard output again at exit, and would report the failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _discard(stream: TextIO) -> None:
+    """Python flushes the stream again at exit, and would report the failure again."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

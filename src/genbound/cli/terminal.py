@@ -1,15 +1,17 @@
 """Results to standard output; progress, notes and errors to standard error."""
 
+import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from typing import Any, Protocol
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from genbound.files.json_text import json_text
+from genbound.results.errors import InputError
 from genbound.results.text import printable
 
 
@@ -45,6 +47,21 @@ def show_text(text: str) -> None:
 def show_note(note: str) -> None:
     """Print one line to standard error."""
     print(printable(note), file=sys.stderr)
+
+
+@contextmanager
+def checked_output() -> Iterator[None]:
+    """Raise an OSError unless all that is printed reaches standard output."""
+    if (stream := sys.stdout) is None:
+        raise InputError("Standard output is closed. Redirect it to a file or to /dev/null.")
+    with ExitStack() as stack:
+        if isinstance(getattr(stream, "buffer", None), io.FileIO):
+            # Unbuffered, Python does not notice when the system takes only a part of a write.
+            text: Any = {"encoding": stream.encoding, "errors": stream.errors}
+            stream = stack.enter_context(open(stream.fileno(), "w", 1, closefd=False, **text))
+            stack.enter_context(redirect_stdout(stream))
+        stack.callback(stream.flush)
+        yield
 
 
 @contextmanager
