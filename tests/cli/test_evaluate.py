@@ -6,6 +6,7 @@ import pytest
 
 import genbound
 from genbound.cli import main
+from genbound.files.runs.record import checksum
 
 TRUTH = [1] * 53 + [0] * 90
 PREDICTED = [1] * 51 + [0] * 92
@@ -61,7 +62,7 @@ def test_it_prints_the_certificate_that_the_library_gives(run, content, flags, s
         ("1,+1.00", 0, "count as one class"),
         ("true,TRUE", 0, ""),
         ("café, cafe\u0301", 0, ""),
-        ("None,None", 0, ""),
+        ("1,None", 1, "missing prediction counts as a failure (1 row)"),
         ("1.1,1.10", 1, "differ only in spelling"),
         ("yes,Yes", 1, "differ only in spelling"),
         ("9007199254740993,9007199254740992", 1, ""),
@@ -83,6 +84,44 @@ def test_rows_without_a_true_value_are_counted(run):
     certificate = run(pairs(*["0,0", "1,1"] * 5, "NA,NA", ",", "?,1"))
     assert certificate["n_rows"] == 10
     assert "2 rows without a label, first data row 11" in certificate["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "gap", ["NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "NaT"]
+)
+def test_a_gap_among_words_is_never_a_right_answer(run, gap):
+    content = pairs(*["cat,cat", "dog,cat", f"{gap},{gap}", f"{gap},{gap}"] * 10, f"dog,{gap}")
+    certificate = run(content)
+    assert (certificate["n_rows"], certificate["evidence"]["n_errors"]) == (21, 11)
+    assert f"If '{gap}' is a class, pass --text-labels" in certificate["notes"][0]
+    as_class = run(content, "--text-labels")
+    assert (as_class["n_rows"], as_class["evidence"]["n_errors"]) == (41, 11)
+    assert f"'{gap}' counts as a class" in as_class["notes"][0]
+
+
+def test_none_among_numbers_is_no_label(run):
+    content = pairs(*["0,0"] * 15, *["0,1", "1,0"] * 2, *["1,1"] * 18, *["None,0"] * 3)
+    assert run(content)["bound"] == pytest.approx(0.230543, abs=1e-6)
+
+
+@pytest.mark.parametrize(("other", "word", "noted"), [("soft", "none", True), ("+", "-", False)])
+def test_a_word_that_is_often_a_class_stays_one(run, other, word, noted):
+    certificate = run(pairs(*[f"{other},{other}", f"{word},{word}"] * 10))
+    assert certificate["n_rows"] == 20
+    assert ("counts as a class" in " ".join(certificate["notes"])) == noted
+
+
+def test_a_run_is_verified_with_the_gaps_that_it_was_made_with(run, tmp_path):
+    content = pairs(*["cat,cat", "dog,cat", "NA,NA"] * 10)
+    for name, flags in (("new", []), ("old", ["--text-labels"])):
+        run(content, "--out", str(tmp_path / name), *flags)
+    # The first release took NA for a class unasked.
+    fields = json.loads((record := tmp_path / "old" / "certificate.json").read_text())
+    del fields["source"]["predictions"]["gap_words"]
+    fields["source"]["predictions"]["as_text"] = False
+    record.write_text(json.dumps(fields | {"checksum": checksum(fields)}))
+    for name in ("new", "old"):
+        assert main(["verify", str(tmp_path / name), str(tmp_path / "predictions")]) == 0
 
 
 def test_labels_mean_the_same_in_every_batch(run):

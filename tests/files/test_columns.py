@@ -23,7 +23,7 @@ def with_labels(cells, times=10):
     ("cells", "labels", "note"),
     [
         (["None", "NA"], ["None", "NA"], "'NA' counts as a class"),
-        (["None", "1", "2"], ["None", "1", "2"], ""),
+        (["None", "1", "2"], ["None", "1", "2"], "'None' counts as a class"),
         (["1", "3.0", "+2"], [1, 3, 2], ""),
         (["1", "1.0", "2"], [1, 1, 2], "'1', '1.0' count as one class"),
         (["1.1", "1.10", "2"], ["1.1", "1.10", "2"], "'1.1', '1.10' differ only in spelling"),

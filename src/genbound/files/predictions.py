@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from genbound.files.cells.labels import (
     NO_NUMBERED_CLASS,
+    NO_WORD_CLASS,
     find_task,
     merged_note,
     no_label,
@@ -20,7 +21,7 @@ from genbound.files.cells.labels import (
     task_in_doubt,
     unlabeled_note,
 )
-from genbound.files.cells.numbers import as_numbers, strict_numbers
+from genbound.files.cells.numbers import NO_NUMBER, as_numbers, strict_numbers
 from genbound.files.cells.text import NO_LABEL, canonical, composed, trimmed
 from genbound.files.collect import NO_ROWS
 from genbound.files.formats import opened
@@ -31,7 +32,7 @@ from genbound.files.options import Form, Task
 from genbound.files.side import read_side, side_frame
 from genbound.files.table import read_groups
 from genbound.results.errors import InputError
-from genbound.results.text import quoted
+from genbound.results.text import listed, quoted
 from genbound.workflows.labels import looks_continuous
 
 _SIDES = _TRUTH, _PREDICTED = 0, 1
@@ -45,7 +46,9 @@ class Predictions:
     own, so a label is the same in every batch. A missing prediction is passed on as None or NaN.
     """
 
-    def __init__(self, grid: Grid, wanted: list[int], task: Task | None, as_text: bool) -> None:
+    def __init__(
+        self, grid: Grid, wanted: list[int], task: Task | None, as_text: bool, gap_words: bool
+    ) -> None:
         self._grid, self._as_text = grid, as_text
         self._names = [grid.names[i] for i in wanted]
         batches = grid.batches(wanted)
@@ -56,10 +59,13 @@ class Predictions:
         self.task: Task = task or ("classification" if as_text else self._task(truth, predicted))
         values, bad = as_numbers(trimmed(truth.unique(), NO_NUMBERED_CLASS), grid.decimal)
         numbered = not (as_text or bad.any() or np.isnan(values).all())
-        self._gaps = NO_NUMBERED_CLASS if numbered else NO_LABEL
+        self._gaps: tuple[str, ...] = NO_NUMBERED_CLASS if numbered else NO_LABEL
+        if gap_words and not as_text:
+            self._gaps = (*NO_WORD_CLASS, *(NO_NUMBER if numbered else ()))
         # For each of the two columns, the label behind each spelling that was seen.
         self._labels: list[dict[str | None, Any]] = [{None: None} for _ in _SIDES]
         self._n_unlabeled = self._first_unlabeled = 0
+        self._gap_words: dict[str, None] = {}
         self._others = [i for i in range(len(grid.names)) if i not in wanted]
         self._side_rows: RowNumbers = np.arange(0)
         self._side = side_frame({}, 0)
@@ -71,6 +77,8 @@ class Predictions:
             if (gaps := pd.isna(y)).any():
                 self._first_unlabeled = self._first_unlabeled or rows[gaps.argmax()]
                 self._n_unlabeled += int(gaps.sum())
+                words = trimmed(block[_TRUTH].filter(gaps).unique(), NO_LABEL).drop_null()
+                self._gap_words |= dict.fromkeys(words.to_pylist())
                 y, rows, block = y[~gaps], rows[~gaps], [cells.filter(~gaps) for cells in block]
             if len(rows):
                 if (room := _MOST_SIDE_ROWS - n_labelled) > 0:
@@ -102,6 +110,8 @@ class Predictions:
         notes = list(self._grid.notes)
         if self._n_unlabeled:
             notes.append(unlabeled_note(self._n_unlabeled, self._first_unlabeled))
+            if self._gap_words and self.task == "classification":
+                notes[-1] += f" If {listed(self._gap_words)} is a class, pass --text-labels."
         for labels in self._labels:
             spellings: dict[int, list[str]] = {}
             for word, label in labels.items():
@@ -162,8 +172,12 @@ def opened_predictions(
     groups: str | None = None,
     task: Task | None = None,
     as_text: bool = False,
+    gap_words: bool = True,
 ) -> Iterator[Predictions]:
-    """Open a file of any format. Delimited text and Parquet are never held in memory."""
+    """Open a file of any format. Delimited text and Parquet are never held in memory.
+
+    Without `gap_words`, a word such as `NA` is a class among words, as in the first release's runs.
+    """
     keys = [key for key in (truth, predicted, groups) if key is not None]
     with opened(path, form, keys) as grid:
         if not isinstance(grid, Grid):
@@ -174,4 +188,4 @@ def opened_predictions(
         wanted = list(map(grid.find, keys))
         if len(set(wanted)) < len(wanted):
             raise InputError("--truth, --predicted and --groups must name different columns.")
-        yield Predictions(grid, wanted, task, as_text)
+        yield Predictions(grid, wanted, task, as_text, gap_words)

@@ -196,3 +196,12 @@ def test_a_run_in_the_first_format_still_opens(tmp_path):
     else:
         # scikit-learn does not promise to run another version's models, but the user is told.
         assert f"scikit-learn {saved['versions']['scikit-learn']}" in found.notes[0]
+
+
+@pytest.mark.parametrize("key", ["bound", "n_errors"])
+def test_a_repeated_key_fails(run, key):
+    text = (run / "certificate.json").read_text()
+    (run / "certificate.json").write_text(text.replace(f'"{key}":', f'"{key}": 0, "{key}":', 1))
+    assert genbound.verify(run).failed == ("checksum",)
+    with pytest.raises(genbound.InputError, match=f"repeats '{key}'"):
+        genbound.load(run)

@@ -62,7 +62,8 @@ def test_a_kill_at_any_step_leaves_one_whole_run(run, later, tmp_path):
             break
         left = folder.read(path)[0]
         survivors.append([earlier, later].index(left))
-        assert genbound.verify(path).ok
+        visible = {name: (path / name).read_bytes() for name in NAMES}
+        assert genbound.verify(path).failed == (() if visible == left else ("folder",))
         # The clearing up may be killed too.
         killed_at(step // 2, path, later)
         assert folder.read(path)[0] in (left, later)
@@ -94,6 +95,16 @@ def test_an_error_at_any_step_leaves_one_whole_run_in_plain_sight(run, later, er
         assert folder.read(path) == (visible, False)
         n_undone += visible == earlier
     assert n_undone > 10
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_hidden_copy_does_not_vouch_for_edited_files(run, iris, certificate, name):
+    shutil.copytree(run, run / ".genbound-earlier")
+    assert genbound.verify(run, *iris).ok
+    (run / name).write_bytes((run / name).read_bytes() + b" ")
+    assert genbound.verify(run, *iris).failed == ("folder",)
+    with pytest.warns(UserWarning, match="cut off"):
+        assert genbound.load(run).bound == certificate.bound
 
 
 def test_saves_that_race_without_force_have_one_winner(run, later, tmp_path):

@@ -11,7 +11,7 @@ from genbound.results.errors import InputError
 from genbound.results.text import quoted
 
 _ISO = "ISO8601"
-_NO_DATE = (*NO_NUMBER, "NaT")
+NO_DATE = (*NO_NUMBER, "NaT")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 # The shapes that dates take, and the layouts that each shape may have.
 _SHAPES = {
@@ -32,7 +32,7 @@ def read_dates(
     name: str, cells: pa.Array, rows: NDArray[np.intp], *, known: str | None = None
 ) -> tuple[NDArray[np.float64], str] | None:
     """Return days and their layout, or None if these are no dates. A `known` layout goes first."""
-    coded = trimmed(cells, _NO_DATE).dictionary_encode()
+    coded = trimmed(cells, NO_DATE).dictionary_encode()
     words = pd.Series(coded.dictionary.to_pylist(), dtype=object)
     layouts = [*filter(None, [known]), *_layouts(coded.dictionary)]
     readings = {layout: _days(words, layout) for layout in layouts}
@@ -60,13 +60,13 @@ def read_dates(
 
 def looks_like_dates(cells: pa.Array) -> bool:
     """Say, at little cost, whether the first cells have the shape of dates."""
-    first = trimmed(cells.drop_null()[:100], _NO_DATE)
+    first = trimmed(cells.drop_null()[:100], NO_DATE)
     return share_matching(first, _WITH_TIME.format("|".join(_SHAPES))) >= 0.5
 
 
 def readable_days(cells: pa.Array) -> NDArray[np.float64]:
     """Return days in the layout that reads the most cells, with NaN for the others."""
-    coded = trimmed(cells, _NO_DATE).dictionary_encode()
+    coded = trimmed(cells, NO_DATE).dictionary_encode()
     words = pd.Series(coded.dictionary.to_pylist(), dtype=object)
     readings = (_days(words, layout) for layout in _layouts(coded.dictionary) or [_ISO])
     days = min(readings, key=lambda days: np.isnan(days).sum())

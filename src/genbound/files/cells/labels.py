@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from genbound.files.cells.dates import NO_DATE
 from genbound.files.cells.features import spelled_alike
 from genbound.files.cells.numbers import (
     MOSTLY,
@@ -18,7 +19,7 @@ from genbound.files.cells.numbers import (
     share_meant_as_numbers,
     strict_numbers,
 )
-from genbound.files.cells.text import NO_FEATURE, NO_LABEL, composed, share_matching, trimmed
+from genbound.files.cells.text import NO_LABEL, composed, share_matching, trimmed
 from genbound.files.limits import MOST_CLASSES, check_limit
 from genbound.files.options import Task
 from genbound.results.errors import InputError
@@ -27,6 +28,10 @@ from genbound.workflows.labels import looks_continuous
 
 # Among numbered classes, `None` is one more class. `NA` is how R writes a gap.
 NO_NUMBERED_CLASS = tuple(word for word in NO_NUMBER if word not in NONE_WORDS)
+# These are as often a class as a gap: no lenses, the negative class, a full stop.
+_CLASS_OR_GAP = ("none", "-", "--", ".")
+# Where a gap beside a gap would count as a right answer, its other spellings are never classes.
+NO_WORD_CLASS = tuple(word for word in NO_DATE if word not in _CLASS_OR_GAP)
 
 _MANY_CLASSES = 10
 _LEAST_ROWS_FOR_LONE = 30
@@ -95,10 +100,11 @@ def spelling_notes(labels: list[str]) -> list[str]:
         f"The labels {listed(group)} differ only in spelling, and count as different classes."
         for group in spelled_alike(labels)[:5]
     ]
-    if doubtful := [label for label in labels if label in NO_FEATURE]:
+    signs = {"-", "--"} if "+" in labels else set()
+    if doubtful := [label for label in labels if label in NO_DATE and label not in signs]:
         notes.append(
             f"The label {listed(doubtful)} counts as a class. If it means that the label is "
-            "missing, leave those cells blank."
+            "missing, leave those cells blank: as it is, predicting it counts as correct."
         )
     return notes
 

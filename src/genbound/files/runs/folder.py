@@ -1,7 +1,7 @@
 """A run's folder, which holds one whole run at every moment.
 
 The folder itself is never moved: it may hold other files, or be a mount point or the working
-directory. A save first puts a second copy of the earlier run in `_EARLIER`, and removes it once
+directory. A save first puts a second copy of the earlier run in `EARLIER`, and removes it once
 every new file is in place. While that copy exists, it is the run: readers read it, and the next
 save puts it back.
 """
@@ -20,7 +20,7 @@ from genbound.results.text import listed, quoted
 CERTIFICATE, MODEL, REPORT = "certificate.json", "model.skops", "report.html"
 # A save that is seen half done has no new certificate yet.
 _NAMES = (MODEL, REPORT, CERTIFICATE)
-_EARLIER = ".genbound-earlier"
+EARLIER = ".genbound-earlier"
 _SCRATCH = ".genbound-saving"
 
 
@@ -80,8 +80,15 @@ def read(folder: Path) -> tuple[dict[str, bytes], bool]:
     return files, home != folder
 
 
+def unlike_the_run(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Name the files in plain sight that are not these, which were read from the hidden copy."""
+    with _explained("read", folder):
+        present = [name for name in _NAMES if (folder / name).is_file()]
+        return [name for name in present if (folder / name).read_bytes() != files.get(name)]
+
+
 def _home(folder: Path) -> Path:
-    return folder / _EARLIER if (folder / _EARLIER).is_dir() else folder
+    return folder / EARLIER if (folder / EARLIER).is_dir() else folder
 
 
 def _belongs_to_a_run(home: Path, file: str) -> bool:
@@ -109,13 +116,13 @@ def _swap_in(folder: Path, files: Mapping[str, bytes]) -> None:
         if (folder / name).exists():
             _write_file(copy / name, (folder / name).read_bytes())
     _sync(copy)
-    os.replace(copy, folder / _EARLIER)
+    os.replace(copy, folder / EARLIER)
     _move_in(folder, scratch)
 
 
 def _undo(folder: Path) -> None:
     """Put back the earlier run if a save did not finish, and clear up."""
-    scratch, earlier = folder / _SCRATCH, folder / _EARLIER
+    scratch, earlier = folder / _SCRATCH, folder / EARLIER
     shutil.rmtree(scratch, ignore_errors=True)
     if earlier.is_dir():
         scratch.mkdir()
@@ -135,7 +142,7 @@ def _move_in(folder: Path, scratch: Path) -> None:
             (folder / name).unlink(missing_ok=True)
     _sync(folder)
     # From this step on, the files that were moved in are the run.
-    os.replace(folder / _EARLIER, scratch / "done")
+    os.replace(folder / EARLIER, scratch / "done")
     _sync(folder)
 
 

@@ -9,12 +9,12 @@ from typing import Any, Self
 from genbound.files.runs import folder, model_file
 from genbound.files.runs.arithmetic import arithmetic_checks
 from genbound.files.runs.fingerprints import of_bytes
-from genbound.files.runs.folder import CERTIFICATE, MODEL, REPORT
-from genbound.files.runs.record import RESTORE, Record, checksum, parsed
+from genbound.files.runs.folder import CERTIFICATE, EARLIER, MODEL, REPORT
+from genbound.files.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
 from genbound.files.runs.verification import Check
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
-from genbound.results.text import quoted
+from genbound.results.text import listed, quoted
 
 _CUT_OFF = (
     "A later save in this folder was cut off. This is the run from before it, read from the copy "
@@ -31,6 +31,7 @@ class Run:
     fields: dict[str, Any]
     files: dict[str, bytes]
     notes: tuple[str, ...]
+    cut_off: bool
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
@@ -43,15 +44,29 @@ class Run:
                 f"The run was saved with {others}. The model may now predict differently from the "
                 "one that was certified: install those versions, or verify the run with its data."
             )
-        return cls(path, record, fields, files, tuple(notes))
+        return cls(path, record, fields, files, tuple(notes), cut_off)
 
     def certificate_checks(self) -> list[Check]:
         """Check that the certificate is unchanged, and follows from its evidence."""
-        if checksum(self.fields) == self.record.checksum:
+        if repeated := repeated_keys(self.files[CERTIFICATE]):
+            detail = f"{CERTIFICATE} was edited after it was saved: it repeats {listed(repeated)}."
+            seal = Check("checksum", "failed", detail)
+        elif checksum(self.fields) == self.record.checksum:
             seal = Check("checksum", "passed", f"{CERTIFICATE} is as it was saved.")
         else:
             seal = Check("checksum", "failed", f"{CERTIFICATE} was edited after it was saved.")
         return [seal, *arithmetic_checks(self.record, self.fields)]
+
+    def folder_checks(self) -> list[Check]:
+        """Check that a reviewer who opens the folder sees the run that was read."""
+        if not self.cut_off or not (unlike := folder.unlike_the_run(self.path, self.files)):
+            return []
+        detail = (
+            f"The other checks are of the copy in {EARLIER}, which does not match {listed(unlike)} "
+            "in the folder itself. If a save was cut off, save again, or move the copy's files up "
+            "and remove its subfolder."
+        )
+        return [Check("folder", "failed", detail)]
 
     def checked_model(self) -> tuple[Any, list[Check]]:
         """Return the model, or None if there is none or it fails its check."""

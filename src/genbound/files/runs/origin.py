@@ -1,7 +1,7 @@
 """What a run keeps about its data: fingerprints, and how to read such a file again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -33,6 +33,8 @@ class PredictionFile:
     task: Task
     as_text: bool
     form: Form
+    # The first release's runs lack this entry.
+    gap_words: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,7 @@ class WatchedFile(fingerprints.WatchedBatches):
 
     def __init__(self, batches: Iterable[Batch], reading: PredictionFile) -> None:
         super().__init__(batches)
-        self._source = Source(kind="predictions", predictions=reading)
+        self._source = Source(kind="predictions", predictions=replace(reading, gap_words=True))
 
     def origin(self) -> Origin:
         """Describe the file."""

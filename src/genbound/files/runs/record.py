@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections import Counter
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any, NoReturn
@@ -152,6 +153,17 @@ def parsed(content: bytes, place: object) -> tuple[Record, dict[str, Any]]:
         raise InputError(
             f"{name} was edited or damaged (field {quoted(field)}: {fault['msg']}). {RESTORE}"
         ) from error
+
+
+def repeated_keys(content: bytes) -> list[str]:
+    """Return the keys that stand twice in one object. A reader may see either value."""
+    repeated: list[str] = []
+
+    def count(pairs: list[tuple[str, Any]]) -> None:
+        repeated.extend(key for key, n in Counter(key for key, _ in pairs).items() if n > 1)
+
+    json.loads(content, object_pairs_hook=count)
+    return repeated
 
 
 def _refuse_constant(word: str) -> NoReturn:

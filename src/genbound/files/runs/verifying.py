@@ -111,6 +111,7 @@ def verify_file(path: Path, file: Path, form: Form) -> Verification:
 def _verified(run: Run, against_data: Callable[[Any], list[Check]]) -> Verification:
     model, of_model = run.checked_model()
     checks = (*run.certificate_checks(), *of_model, run.report_check(), *against_data(model))
+    checks += tuple(run.folder_checks())
     return Verification(run.record.claim, checks, (*run.notes, _VOUCHED))
 
 
@@ -127,6 +128,9 @@ def _against_table(run: Run, model: Any, X: Any, y: Any, groups: Any) -> list[Ch
             return [Check("data", "failed", detail), skipped]
         X = X[names]
     data = _data_check(run, fingerprints.of_table(X, y, groups))
+    if data.status == "failed":
+        earlier = _data_check(run, fingerprints.of_table(X, y, groups, as_held=True))
+        data = earlier if earlier.status == "passed" else data
     if model is None:
         return [data, Check("evidence", "not-checked", "There is no certified model to run.")]
     certificate = replace(run.record.unsettled(), model=model)
@@ -152,7 +156,10 @@ def _against_predictions(run: Run, batches: Iterable[Batch]) -> list[Check]:
     evidence = _evidence_check(
         run, lambda: recount_predictions(certificate, watched), "predictions"
     )
-    return [_data_check(run, watched.fingerprints()), evidence]
+    found = watched.fingerprints()
+    if found != run.record.fingerprints.data and isinstance(batches, list):
+        found = fingerprints.WatchedBatches(batches, as_held=True).fingerprints()
+    return [_data_check(run, found), evidence]
 
 
 def _data_check(run: Run, found: dict[str, str]) -> Check:
