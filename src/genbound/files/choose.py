@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genbound.files.cells.dates import as_moments, looks_like_dates, readable_days
 from genbound.files.cells.features import Feature, read_feature
-from genbound.files.cells.numbers import as_numbers
-from genbound.files.cells.text import read_categories
 from genbound.files.collect import Cells, only
 from genbound.files.formats.blocks import RowNumbers
 from genbound.files.formats.grid import Grid
 from genbound.files.limits import MOST_CELLS, MOST_ONE_HOT_COLUMNS, check_limit
+from genbound.models.cells.dates import as_moments, looks_like_dates, readable_days
+from genbound.models.cells.numbers import as_numbers
+from genbound.models.cells.text import read_categories
 from genbound.models.encoding import MOST_CATEGORIES
 from genbound.models.identifiers import (
     identifies_the_rows,
@@ -22,6 +22,7 @@ from genbound.models.identifiers import (
     is_named_as_unit,
     repeats,
 )
+from genbound.models.readings import SETTLED
 from genbound.results.errors import InputError
 from genbound.results.text import listed
 
@@ -117,7 +118,9 @@ class Choice:
         width, n_rows = sum(widths.values()), len(next(iter(columns.values())))
         check_limit(width, MOST_ONE_HOT_COLUMNS, "columns after one-hot encoding", remedy)
         check_limit(width * n_rows, MOST_CELLS, "cells after one-hot encoding", remedy)
-        return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs[SETTLED] = True
+        return frame
 
     def side(self) -> dict[str, NDArray[Any]]:
         """Return the identifiers that were left out, and the columns of dates."""

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from genbound.files.cells.numbers import as_numbers
 from genbound.files.formats.blocks import RowNumbers
 from genbound.files.formats.grid import Grid
 from genbound.files.limits import check_cells
+from genbound.models.cells.numbers import as_numbers
 from genbound.results.errors import InputError
 
 Cells: TypeAlias = pa.Array | NDArray[np.float64]

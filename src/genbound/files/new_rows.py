@@ -10,9 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from genbound.files.cells.dates import read_dates
-from genbound.files.cells.numbers import strict_numbers
-from genbound.files.cells.text import read_categories
 from genbound.files.collect import Cells, collect
 from genbound.files.formats import opened
 from genbound.files.formats.blocks import RowNumbers
@@ -20,6 +17,9 @@ from genbound.files.formats.grid import Grid
 from genbound.files.formats.libsvm import SparseRows
 from genbound.files.options import Form
 from genbound.files.schema import Column, Dense, Sparse, as_schema
+from genbound.models.cells.dates import read_dates
+from genbound.models.cells.numbers import strict_numbers
+from genbound.models.cells.text import read_categories
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed
 
@@ -99,7 +99,7 @@ def _by_position(grid: Grid, layout: Dense) -> list[int]:
         if len(grid.names) - grid.n_spare > layout.n_columns:
             grid.notes.append(f"Columns after the first {layout.n_columns} were not used.")
         return positions
-    if width == layout.n_columns - 1:
+    if width == layout.n_columns - 1 >= layout.target_position:
         return [i - (i > layout.target_position) for i in positions]
     if width == len(positions):
         return list(range(width))

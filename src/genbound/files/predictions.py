@@ -21,8 +21,6 @@ from genbound.files.cells.labels import (
     task_in_doubt,
     unlabeled_note,
 )
-from genbound.files.cells.numbers import NO_NUMBER, as_numbers, strict_numbers
-from genbound.files.cells.text import NO_LABEL, canonical, composed, trimmed
 from genbound.files.collect import NO_ROWS
 from genbound.files.formats import opened
 from genbound.files.formats.blocks import RowNumbers
@@ -31,6 +29,8 @@ from genbound.files.limits import MOST_EVALUATED_CLASSES, check_limit
 from genbound.files.options import Form, Task
 from genbound.files.side import read_side, side_frame
 from genbound.files.table import read_groups
+from genbound.models.cells.numbers import NO_NUMBER, as_numbers, strict_numbers
+from genbound.models.cells.text import NO_LABEL, canonical, composed, trimmed
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 from genbound.workflows.labels import looks_continuous

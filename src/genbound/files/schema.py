@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from genbound.files.cells.dates import LAYOUTS
 from genbound.files.limits import MOST_SPARSE_COLUMNS
 from genbound.files.options import Options
+from genbound.models.cells.dates import LAYOUTS
 from genbound.results.errors import InputError
 
 Kind = Literal["number", "date", "text"]

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from genbound.files.cells.dates import as_moments, looks_like_dates, readable_days
-from genbound.files.cells.text import read_categories
 from genbound.files.formats.blocks import Block, RowNumbers
 from genbound.files.formats.grid import Grid
+from genbound.models.cells.dates import as_moments, looks_like_dates, readable_days
+from genbound.models.cells.text import read_categories
 from genbound.models.identifiers import is_named_as_identifier, is_named_as_unit
 from genbound.results.errors import InputError
 

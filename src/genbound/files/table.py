@@ -11,8 +11,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from genbound.files.cells.labels import read_labels
-from genbound.files.cells.numbers import as_numbers
-from genbound.files.cells.text import NO_LABEL, composed, read_categories
 from genbound.files.choose import Choice
 from genbound.files.collect import collect, only
 from genbound.files.formats import opened
@@ -22,6 +20,8 @@ from genbound.files.formats.libsvm import SparseRows
 from genbound.files.options import Options, Task
 from genbound.files.schema import Column, Dense, Schema, Sparse, as_schema
 from genbound.files.side import read_side, side_frame
+from genbound.models.cells.numbers import as_numbers
+from genbound.models.cells.text import NO_LABEL, composed, read_categories
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 

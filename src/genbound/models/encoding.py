@@ -13,24 +13,54 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from genbound.models.readings import (
+    LEFT_OUT,
+    PLAIN,
+    TEXT,
+    as_floats,
+    as_words,
+    by_type,
+    readings_of,
+)
 from genbound.results.errors import InputError
-from genbound.results.text import listed, quoted
+from genbound.results.text import listed
 
 MOST_CATEGORIES = 100
 # Medians, scales and common categories are settled well before this many rows.
 _MOST_FITTING_ROWS = 50_000
 # Encoding copies its cells several times, so it takes this many at a time.
 _BLOCK_CELLS = 2**20
-_NUMBER_KINDS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Impute and standardise numeric columns, and one-hot encode all the others.
+    """Impute and standardise numbers, dates and durations, and one-hot encode all else.
 
     A gap in a numeric column becomes the median, with an indicator beside it. In a text column a
     gap is a category, the rarest categories share one, and an unseen category is accepted. Data
     frames are matched by column name. Sparse input stays sparse, and is only imputed and scaled.
+
+    Parameters
+    ----------
+    readings : dict, optional
+        By position, how to read a column or that it is left out. Other columns go by their type.
+    notes : tuple of str
+        What a certificate should say about those readings.
     """
+
+    # An encoder that the first release saved has none of these.
+    readings: dict[int, str] | None = None
+    notes: tuple[str, ...] = ()
+    readings_: list[str] | None = None
+    from_frame_ = False
+
+    def __init__(self, readings: dict[int, str] | None = None, notes: tuple[str, ...] = ()) -> None:
+        self.readings = readings
+        self.notes = notes
+
+    @classmethod
+    def suited_to(cls, X: Any) -> Self:
+        """Return an unfitted encoder that reads this whole table as it would be read in a file."""
+        return cls() if X is None or sparse.issparse(X) else cls(*readings_of(_checked_frame(X)))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns' kinds, medians, scales and categories."""
@@ -40,8 +70,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.encoder_ = make_pipeline(imputer, MaxAbsScaler()).fit(X)
             return self
         table = _checked_frame(X)
-        self.columns_ = list(table.columns)
-        self.numeric_ = [_holds_numbers(column) for _, column in table.items()]
+        given = self.readings or {}
+        self.from_frame_, self.inputs_ = hasattr(X, "columns"), list(table.columns)
+        self.readings_ = [given.get(i) or by_type(it) for i, (_, it) in enumerate(table.items())]
+        self.columns_ = [name for name, reading in self.inputs() if reading != LEFT_OUT]
+        self.numeric_ = [reading != TEXT for reading in self.readings_ if reading != LEFT_OUT]
         numbers = make_pipeline(
             SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
             StandardScaler(),
@@ -55,8 +88,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         numeric = np.array(self.numeric_)
         self.encoder_ = ColumnTransformer([("numbers", numbers, numeric), ("text", text, ~numeric)])
         stride = math.ceil(len(table) / _MOST_FITTING_ROWS) or 1
-        self.encoder_.fit(self._typed(table.iloc[::stride]))
+        self.encoder_.fit(self._typed(self._needed(table.iloc[::stride])))
         return self
+
+    def inputs(self) -> list[tuple[Any, str]]:
+        """Return the name and the reading of each column that it was fitted on, used or not."""
+        if self.readings_ is None:
+            readings = [PLAIN if is_number else TEXT for is_number in self.numeric_]
+            return list(zip(self.columns_, readings, strict=True))
+        return list(zip(self.inputs_, self.readings_, strict=True))
 
     def transform(self, X: Any) -> Any:
         """Encode each row on its own."""
@@ -64,16 +104,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.sparse_:
             return self.encoder_.transform(X)
         table = _checked_frame(X)
-        named = [all(isinstance(c, str) for c in names) for names in (self.columns_, table.columns)]
-        if all(named):
+        if hasattr(X, "columns") and self._shares_names(table.columns):
             if absent := [name for name in self.columns_ if name not in table.columns]:
                 raise InputError(f"The rows lack columns that the model needs: {listed(absent)}.")
-            table = table[self.columns_]
-        elif table.shape[1] != len(self.columns_):
-            raise InputError(
-                f"X has {table.shape[1]} features, but TableEncoder is expecting "
-                f"{len(self.columns_)} features as input."
-            )
+            table = table.loc[:, self.columns_]
+        else:
+            table = self._needed(table)
         block = max(1_000, _BLOCK_CELLS // table.shape[1])
         first = self._encoded(table.iloc[:block])
         if len(table) <= block:
@@ -84,6 +120,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             rows = slice(start, start + block)
             encoded[rows] = self._encoded(table.iloc[rows])
         return encoded
+
+    def _shares_names(self, names: "pd.Index[Any]") -> bool:
+        """Say whether a frame's names are of the fitted kind, and no mere numbering."""
+        texts = [all(isinstance(name, str) for name in it) for it in (self.columns_, names)]
+        if any(texts) or not self.from_frame_:
+            return all(texts)
+        return list(names) != list(range(len(names))) or set(self.columns_) <= set(names)
+
+    def _needed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Match columns by position, with or without those that are left out."""
+        if table.shape[1] == len(self.columns_):
+            return table
+        if table.shape[1] != len(inputs := self.inputs()):
+            raise InputError(
+                f"X has {table.shape[1]} features, but TableEncoder is expecting "
+                f"{len(inputs)} features as input."
+            )
+        return table.iloc[:, [i for i, (_, reading) in enumerate(inputs) if reading != LEFT_OUT]]
 
     def _encoded(self, table: pd.DataFrame) -> Any:
         typed = self._typed(table)
@@ -96,15 +150,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _typed(self, table: pd.DataFrame) -> pd.DataFrame:
         """Give each column its fitted kind, whatever dtype this batch of rows happens to have."""
-        columns = {}
-        for i, (name, column) in enumerate(table.items()):
-            if not self.numeric_[i]:
-                columns[i] = _as_text(column)
-                continue
-            try:
-                columns[i] = column.to_numpy(dtype=np.float64, na_value=np.nan)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"Column {quoted(name)} must hold numbers: {error}.") from error
+        readings = [reading for _, reading in self.inputs() if reading != LEFT_OUT]
+        columns = {
+            i: as_words(column) if reading == TEXT else as_floats(name, column, reading)
+            for i, (reading, (name, column)) in enumerate(zip(readings, table.items(), strict=True))
+        }
         return pd.DataFrame(columns, copy=False)
 
     def __sklearn_tags__(self) -> Any:
@@ -128,22 +178,3 @@ def _checked_frame(X: Any) -> pd.DataFrame:
             "makes one column, and X.reshape(1, -1) one row."
         )
     return pd.DataFrame(cells, copy=False)
-
-
-def _holds_numbers(column: "pd.Series[Any]") -> bool:
-    if column.dtype == object:
-        return pd.api.types.infer_dtype(column.dropna()) in _NUMBER_KINDS
-    return pd.api.types.is_numeric_dtype(column)
-
-
-def _as_text(column: "pd.Series[Any]") -> Any:
-    """Spell each cell out. The code 3 stays '3' when a gap elsewhere has made it a float."""
-    if column.dtype == object:
-        # True equals 1, so looking such cells up by value would make one depend on the other.
-        column = column.map(_word, na_action="ignore")
-    codes, values = pd.factorize(column)
-    return np.array([*map(_word, values), ""], dtype=object)[codes]
-
-
-def _word(value: object) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,11 +1,13 @@
 """The choice of a preset, on design rows."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.models.encoding import TableEncoder
 from genbound.models.seeding import seeded_clone
 from genbound.routes.route import Progress
 from genbound.routes.rows import Rows, Split
@@ -38,31 +40,37 @@ _MOST_CONTEST_ROWS = 30_000
 
 
 def best_preset(
-    method: str | None, split: Split, regression: bool, rng: np.random.Generator, progress: Progress
+    method: str | None,
+    X: Any,
+    split: Split,
+    regression: bool,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> str:
     """Return the preset that suits the method, or else the best in cross-validation.
 
     Where there is no one method it is the linear preset. Folds are scored until they hold enough
-    rows to tell the contenders apart, so a large table uses one.
+    rows to tell the contenders apart, so a large table uses one. The whole table, `X`, settles
+    only how its columns are read.
     """
     known = presets.REGRESSORS if regression else presets.CLASSIFIERS
     if method is None or method in _SUITED:
         suited = _SUITED.get(method or "")
         return suited if suited in known else next(iter(known))
     design = split.design(_DESIGN_SHARE)
-    rows, kind = design[:_MOST_CONTEST_ROWS], design[:1].X
+    rows = design[:_MOST_CONTEST_ROWS]
     units = np.arange(len(rows)) if rows.groups is None else _ranks(rows.groups)
     n_folds = min(_N_FOLDS, math.ceil(_N_FOLDS * _ENOUGH_SCORED_ROWS / len(rows)), units[-1] + 1)
     names = [
         name
         for name, most in _CONTENDERS.items()
-        if name in known and len(design) <= most and presets.takes(name, kind)
+        if name in known and len(design) <= most and presets.takes(name, X)
     ]
     if not units[-1]:
         return names[0]
-    costs = {}
+    costs, encoder = {}, TableEncoder.suited_to(X)
     for i, name in enumerate(names):
-        estimator = seeded_clone(presets.preset(name, regression), rng)
+        estimator = seeded_clone(presets.preset(name, regression).set_params(encode=encoder), rng)
         scored = []
         for fold in range(n_folds):
             progress(f"Choosing a model: {name}", i * n_folds + fold, len(names) * n_folds)

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from genbound import learners
 from genbound.models.encoding import TableEncoder
+from genbound.models.parts import parts
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import listed, quoted
 
@@ -67,7 +68,7 @@ def only_regresses(name: str) -> bool | None:
 
 
 def preset(name: str, regression: bool = False, X: Any = None) -> Pipeline:
-    """Return the unfitted pipeline with this name, if it can learn from this kind of table."""
+    """Return the unfitted pipeline with this name, set up for this whole table."""
     kinds = REGRESSORS if regression else CLASSIFIERS
     if name not in kinds:
         raise InputError(
@@ -79,7 +80,13 @@ def preset(name: str, regression: bool = False, X: Any = None) -> Pipeline:
             f"The preset {quoted(name)} needs dense input. Pass X.toarray(), or use "
             f"{quoted(next(iter(kinds)))}."
         )
-    return Pipeline([("encode", TableEncoder()), ("model", kinds[name]())])
+    return Pipeline([("encode", TableEncoder.suited_to(X)), ("model", kinds[name]())])
+
+
+def notes(estimator: BaseEstimator) -> list[str]:
+    """Return what the presets in an estimator decided about the table's columns."""
+    encoders = [part for part in parts(estimator) if type(part) is TableEncoder]
+    return list(dict.fromkeys(note for encoder in encoders for note in encoder.notes))
 
 
 def takes(name: str, X: object) -> bool:

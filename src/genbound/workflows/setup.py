@@ -64,14 +64,14 @@ def set_up(
     split, streams = Split(rows[order]), Streams.of(request.seed)
 
     if isinstance(estimator, str) and estimator == presets.AUTO:
-        given = [best_preset(method, split, regression, streams.choosing, request.progress)]
+        given = [best_preset(method, X, split, regression, streams.choosing, request.progress)]
     name = given[0] if isinstance(given[0], str) and not is_list else ""
     given = [presets.preset(e, regression, X) if isinstance(e, str) else e for e in given]
     whole = seeded_clone(Candidates(given) if is_list else given[0], streams.seeding)
     if classes is not None:
         refuse_class_settings(whole)
 
-    loss, notes = request.loss or ZERO_ONE, []
+    loss, notes = request.loss or ZERO_ONE, presets.notes(whole)
     if regression and request.loss is None:
         request.progress("Choosing a tolerance", 0, 1)
         loss = tolerance.from_pilot(whole.estimators[0] if is_list else whole, split)

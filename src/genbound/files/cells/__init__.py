@@ -1,1 +1,1 @@
-"""Columns of cells to numbers, dates, categories and labels."""
+"""The columns of a file as features and labels."""

@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from genbound.files.cells.dates import read_dates
-from genbound.files.cells.numbers import (
+from genbound.files.schema import Kind
+from genbound.models.cells.dates import read_dates
+from genbound.models.cells.numbers import (
     MOSTLY,
     as_numbers,
     share_meant_as_numbers,
     strict_numbers,
 )
-from genbound.files.cells.text import NO_FEATURE, read_categories, share_matching, trimmed
-from genbound.files.schema import Kind
+from genbound.models.cells.text import NO_FEATURE, read_categories, share_matching, trimmed
 from genbound.models.identifiers import rises
 from genbound.results.text import quoted
 

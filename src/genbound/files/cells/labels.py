@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from genbound.files.cells.dates import NO_DATE
 from genbound.files.cells.features import spelled_alike
-from genbound.files.cells.numbers import (
+from genbound.files.limits import MOST_CLASSES, check_limit
+from genbound.files.options import Task
+from genbound.models.cells.dates import NO_DATE
+from genbound.models.cells.numbers import (
     MOSTLY,
     NO_NUMBER,
     NONE_WORDS,
@@ -19,9 +21,7 @@ from genbound.files.cells.numbers import (
     share_meant_as_numbers,
     strict_numbers,
 )
-from genbound.files.cells.text import NO_LABEL, composed, share_matching, trimmed
-from genbound.files.limits import MOST_CLASSES, check_limit
-from genbound.files.options import Task
+from genbound.models.cells.text import NO_LABEL, composed, share_matching, trimmed
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 from genbound.workflows.labels import looks_continuous

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from genbound.files.cells.numbers import is_number
 from genbound.files.formats.arff import is_arff, read_arff
 from genbound.files.formats.charset import as_utf8
 from genbound.files.formats.delimited import read_delimited
@@ -17,6 +16,7 @@ from genbound.files.formats.source import unpacked
 from genbound.files.formats.workbook import is_workbook, read_workbook
 from genbound.files.limits import within_memory
 from genbound.files.options import Form
+from genbound.models.cells.numbers import is_number
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 

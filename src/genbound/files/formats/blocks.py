@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from genbound.files.cells.numbers import is_number
+from genbound.models.cells.numbers import is_number
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed
 

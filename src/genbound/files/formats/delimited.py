@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from genbound.files.cells.numbers import find_decimal
 from genbound.files.formats.blocks import Block, blocks_of
 from genbound.files.formats.grid import Grid, Hint
 from genbound.files.formats.layout import N_SAMPLE_ROWS, find_layout, is_comment
@@ -21,6 +20,7 @@ from genbound.files.formats.records import SPACES, lines_of, ragged, records
 from genbound.files.formats.separator import NAMED, find_separator, given_separator, usual_length
 from genbound.files.limits import MOST_LINE_BYTES, check_columns
 from genbound.files.options import Form
+from genbound.models.cells.numbers import find_decimal
 from genbound.results.errors import InputError
 
 _SAMPLE_CHARACTERS = 2**20

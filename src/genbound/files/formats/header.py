@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from genbound.files.cells.numbers import MOSTLY, NO_NUMBER, is_number
 from genbound.files.formats.grid import Hint
+from genbound.models.cells.numbers import MOSTLY, NO_NUMBER, is_number
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from genbound.files.cells.numbers import is_number
 from genbound.files.formats.blocks import Block
 from genbound.files.formats.grid import Grid, Hint
 from genbound.files.formats.header import is_header, refuse_second_heading
 from genbound.files.options import Form
+from genbound.models.cells.numbers import is_number
 from genbound.results.errors import InputError
 from genbound.results.text import counted, quoted
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from genbound.files.cells.numbers import is_number
 from genbound.files.formats.layout import is_comment
 from genbound.files.formats.records import SPACES
+from genbound.models.cells.numbers import is_number
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 

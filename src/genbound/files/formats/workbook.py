@@ -7,12 +7,12 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from genbound.files.cells.numbers import find_decimal
 from genbound.files.formats.blocks import blocks_of
 from genbound.files.formats.grid import Grid, Hint
 from genbound.files.formats.layout import MOST_TITLE_ROWS, N_SAMPLE_ROWS, find_layout
 from genbound.files.formats.workbook_size import check_xls, check_xlsx
 from genbound.files.options import Form
+from genbound.models.cells.numbers import find_decimal
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 

@@ -11,8 +11,10 @@ from genbound.files.options import Form, Options, Task
 from genbound.files.runs import fingerprints
 from genbound.files.schema import Column, Dense, Kind, Schema, Sparse
 from genbound.files.table import Table
+from genbound.models.cells.dates import LAYOUTS
 from genbound.models.encoding import TableEncoder
 from genbound.models.pipelines import front_and_last
+from genbound.models.readings import LEFT_OUT, PLAIN, TEXT
 from genbound.models.snapshots import RandomSnapshot
 from genbound.models.wrappers import Wrapper
 from genbound.results.certificate import Certificate
@@ -113,15 +115,24 @@ def _layout(model: Any, X: Any) -> Dense | Sparse | None:
     kinds: list[Kind | None] = ["number"] * len(names)
     if sparse.issparse(X):
         return Sparse(n_features=X.shape[1], first_index=1)
-    if isinstance(X, pd.DataFrame):
-        names, kinds = X.columns, [_kind(column) for _, column in X.items()]
-    elif type(first) is TableEncoder and not first.sparse_:
-        names, kinds = first.columns_, ["number" if it else "text" for it in first.numeric_]
+    readings = readings_in(model)
+    if hasattr(X, "columns"):
+        frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+        names = frame.columns
+        kinds = [_read_as(readings.get(name)) or _kind(column) for name, column in frame.items()]
+    elif readings:
+        names = list(readings)
+        kinds = [_read_as(it) or ("text" if it == TEXT else "number") for it in readings.values()]
     if not kinds or None in kinds or len(set(names)) < len(kinds):
         return None
     named = all(isinstance(name, str) for name in names)
     columns = [
-        Column(name=str(name) if named else f"column {i + 1}", position=i, kind=kind or "text")
+        Column(
+            name=str(name) if named else f"column {i + 1}",
+            position=i,
+            kind=kind or "text",
+            date_layout=readings[name] if kind == "date" else None,
+        )
         for i, (name, kind) in enumerate(zip(names, kinds, strict=True))
     ]
     n = len(columns)
@@ -134,6 +145,19 @@ def first_step(model: Any) -> Any:
         model = model.estimator if isinstance(model, Wrapper) else model.snapshots[-1]
     front, last = front_and_last(model)
     return front[0][1] if front else last
+
+
+def readings_in(model: Any) -> dict[Any, str]:
+    """Return how a preset reads each column of a table. For any other model it is empty."""
+    first = first_step(model)
+    return dict(first.inputs()) if type(first) is TableEncoder and not first.sparse_ else {}
+
+
+def _read_as(reading: str | None) -> Kind | None:
+    """Name the kind of a column that a preset does not take just as it is held."""
+    if reading in (None, PLAIN, TEXT):
+        return None
+    return "date" if reading in LAYOUTS else "text" if reading == LEFT_OUT else "number"
 
 
 def _kind(column: "pd.Series[Any]") -> Kind | None:

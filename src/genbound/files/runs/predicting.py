@@ -14,9 +14,10 @@ from genbound.files.new_rows import read_new_rows
 from genbound.files.options import Form
 from genbound.files.runs.loading import Run
 from genbound.files.runs.model_file import cause
-from genbound.files.runs.origin import first_step
-from genbound.files.schema import Dense, as_schema
+from genbound.files.runs.origin import first_step, readings_in
+from genbound.files.schema import Dense, Schema, as_schema
 from genbound.models.encoding import TableEncoder
+from genbound.models.readings import LEFT_OUT
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 from genbound.routes.registry import ROUTES
@@ -41,7 +42,8 @@ def predict_file(path: Path, file: Path, form: Form) -> tuple[list[Any], tuple[s
             "This run was saved from Python, and a file cannot stand for its model's input. Use "
             "genbound.load(folder).model.predict(X)."
         )
-    new, layout = read_new_rows(file, source.schema, form), as_schema(source.schema).columns
+    schema = _without_unused(as_schema(source.schema), model)
+    new, layout = read_new_rows(file, schema.model_dump(), form), schema.columns
     took_arrays = source.kind == "python" and isinstance(layout, Dense) and not layout.has_header
     X, n = new.X.to_numpy() if took_arrays else new.X, new.X.shape[0]
     try:
@@ -53,6 +55,19 @@ def predict_file(path: Path, file: Path, form: Form) -> tuple[list[Any], tuple[s
     randomised = [_RANDOMISED] if ROUTES[run.record.route].randomised else []
     values = predicted.tolist() if predicted.dtype.kind in "biufU" else [*map(plain, predicted)]
     return values, (*run.notes, *new.notes, *_unfamiliar(first_step(model), new.X), *randomised)
+
+
+def _without_unused(schema: Schema, model: Any) -> Schema:
+    """Do not ask a file for the identifiers that a preset from Python leaves out."""
+    unused = {
+        name if isinstance(name, str) else f"column {i + 1}"
+        for i, (name, reading) in enumerate(readings_in(model).items())
+        if reading == LEFT_OUT
+    }
+    if not isinstance(layout := schema.columns, Dense):
+        return schema
+    features = [column for column in layout.features if column.name not in unused]
+    return schema.model_copy(update={"columns": layout.model_copy(update={"features": features})})
 
 
 def _unfamiliar(encoder: Any, X: Any) -> list[str]:

@@ -1,21 +1,23 @@
 """Cells as dates: days since the start of 1970, with the time of day as a fraction."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from genbound.files.cells.numbers import MOSTLY, NO_NUMBER
-from genbound.files.cells.text import share_matching, trimmed
+from genbound.models.cells.numbers import MOSTLY, NO_NUMBER
+from genbound.models.cells.text import share_matching, trimmed
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 
-_ISO = "ISO8601"
+ISO = "ISO8601"
 NO_DATE = (*NO_NUMBER, "NaT")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 # The shapes that dates take, and the layouts that each shape may have.
 _SHAPES = {
-    r"\d{4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d?": (_ISO,),
+    r"\d{4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d?": (ISO,),
     r"\d\d?/\d\d?/\d{4}": ("%d/%m/%Y", "%m/%d/%Y"),
     r"\d\d?/\d\d?/\d\d": ("%d/%m/%y", "%m/%d/%y"),
     r"\d\d?-\d\d?-\d{4}": ("%d-%m-%Y", "%m-%d-%Y"),
@@ -64,13 +66,22 @@ def looks_like_dates(cells: pa.Array) -> bool:
     return share_matching(first, _WITH_TIME.format("|".join(_SHAPES))) >= 0.5
 
 
-def readable_days(cells: pa.Array) -> NDArray[np.float64]:
-    """Return days in the layout that reads the most cells, with NaN for the others."""
+def readable_days(cells: pa.Array, known: str | None = None) -> NDArray[np.float64]:
+    """Return days in the `known` layout or else the best one, with NaN for other cells."""
     coded = trimmed(cells, NO_DATE).dictionary_encode()
     words = pd.Series(coded.dictionary.to_pylist(), dtype=object)
-    readings = (_days(words, layout) for layout in _layouts(coded.dictionary) or [_ISO])
-    days = min(readings, key=lambda days: np.isnan(days).sum())
+    readings = (_days(words, it) for it in ([known] if known else _layouts(coded.dictionary)))
+    days = min(readings, key=lambda it: np.isnan(it).sum(), default=np.full(len(words), np.nan))
+    # This one layout is never ambiguous.
+    todo = np.isnan(days)
+    days[todo] = _days(words[todo], ISO)
     return np.asarray(np.append(days, np.nan)[coded.indices.fill_null(len(words)).to_numpy()])
+
+
+def as_days(moments: "pd.Series[Any]") -> NDArray[np.float64]:
+    """Turn dates of any unit and time zone into days."""
+    utc = pd.to_datetime(moments, utc=True).dt.tz_localize(None).to_numpy("datetime64[ms]")
+    return np.asarray((utc - np.datetime64(0, "ms")) / np.timedelta64(1, "D"))
 
 
 def as_moments(days: NDArray[np.float64]) -> NDArray[np.datetime64]:
@@ -90,9 +101,9 @@ def _layouts(words: pa.Array) -> list[str]:
 def _days(words: "pd.Series[str]", layout: str) -> NDArray[np.float64]:
     """Return NaN for each word that is no date in this layout."""
     days = np.full(len(words), np.nan)
-    for time in ("",) if layout == _ISO else _TIMES:
+    for time in ("",) if layout == ISO else _TIMES:
         todo = np.isnan(days)
-        moments = pd.to_datetime(words[todo], format=layout + time, errors="coerce", utc=True)
-        since = moments.dt.tz_localize(None).to_numpy("datetime64[ms]") - np.datetime64(0, "ms")
-        days[todo] = since / np.timedelta64(1, "D")
+        days[todo] = as_days(
+            pd.to_datetime(words[todo], format=layout + time, errors="coerce", utc=True)
+        )
     return days

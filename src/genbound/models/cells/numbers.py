@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from genbound.files.cells.text import NO_FEATURE, share_matching, trimmed
+from genbound.models.cells.text import NO_FEATURE, share_matching, trimmed
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 
