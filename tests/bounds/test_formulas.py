@@ -1,5 +1,6 @@
 """The bounds beyond the reference values: independent computations, options and extremes."""
 
+import inspect
 import itertools
 import math
 from fractions import Fraction
@@ -93,15 +94,46 @@ def test_an_order_and_a_message_are_paid_for_in_delta(bound):
     assert bound(0, 500, n_compression=5, delta=0.05, log_prior=-math.inf) == 1
 
 
-def test_the_tight_forms_are_never_worse():
+def parameters(name):
+    return inspect.signature(getattr(bounds, name)).parameters
+
+
+# `best_lambda` gives a setting, of which neither form is the tighter.
+@pytest.mark.parametrize(
+    "name",
+    [name for name in bounds.__all__ if "textbook" in parameters(name) and "best" not in name],
+)
+@pytest.mark.parametrize("option", [False, True])
+def test_the_textbook_form_is_never_the_tighter(name, option):
+    rng, size = np.random.default_rng(0), 20_000
+
+    def spread(low, high):
+        return 10 ** rng.uniform(low, high, size)
+
+    n = np.floor(spread(0, 10)) + (name == "sgd_nonconvex_beta")
+    drawn = {
+        "n": n,
+        "n_steps": np.floor(spread(0, 10)),
+        "n_compression": np.floor((n + 1) ** rng.random(size)) - rng.integers(2, size=size),
+        "vc_dim": np.floor((3 * n) ** rng.random(size)) - rng.integers(2, size=size),
+        "risk": rng.random(size) * rng.integers(2, size=size),
+        "delta": spread(-9, -0.001),
+        "log_prior": -spread(-3, 2) * option,
+        "ordered": option,
+        "change": "remove" if option else "replace",
+    }
+    given = {key: drawn.get(key, spread(-4, 3)) for key in parameters(name) if key != "textbook"}
+    if name == "oracle_excess" and option:
+        del given["lam"]
+    tight, textbook = (getattr(bounds, name)(**given, textbook=form) for form in (False, True))
+    assert (tight <= textbook).all()
+    assert (tight < textbook).mean() > 0.3
+
+
+def test_exact_compression_is_never_worse_than_the_realizable_form():
     n, size = np.array([[10], [300], [10**6]]), np.arange(11)
-    for bound in (bounds.compression_hoeffding, bounds.compression_kl):
-        given = {"n_compression": size, "delta": 0.05, "ordered": True}
-        assert (bound(0.1, n, **given) <= bound(0.1, n, **given, textbook=True)).all()
     tight = bounds.sample_compression(0, n, n_compression=size, delta=0.05, ordered=True)
     assert (tight <= bounds.compression_realizable(size, n, delta=0.05)).all()
-    tight = bounds.vc(0, n, vc_dim=size, delta=0.05, textbook=False)
-    assert (tight <= bounds.vc(0, n, vc_dim=size, delta=0.05)).all()
 
 
 @pytest.mark.parametrize("textbook", [False, True])
@@ -125,22 +157,28 @@ def test_stability_constants():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_nonconvex_sgd_takes_the_best_whole_step_and_covers_the_recursion(seed):
+def test_nonconvex_sgd_is_its_formula_and_covers_the_recursion(seed):
     rng = np.random.default_rng(seed)
-    lipschitz, smoothness, scale = 10 ** rng.uniform(-1.5, 0.5, 3)
+    lipschitz, smoothness, scale = 10 ** rng.uniform(-2, 1, 3)
     n, n_steps, q = 10**4, int(10 ** rng.uniform(0, 3)), smoothness * scale
     given = {"smoothness": smoothness, "step_scale": scale, "n_steps": n_steps}
-    t = np.arange(1, 10**4)
-    least = (t + 2 * lipschitz**2 * (n_steps / t) ** q / smoothness).min() / (n - 1)
-    assert_just_above(bounds.sgd_nonconvex_beta(n, lipschitz, **given), least)
+    found = bounds.sgd_nonconvex_beta(n, lipschitz, **given)
+    s = (2 * scale * lipschitz**2 * mp.mpf(n_steps) ** q) ** (1 / (q + 1))
+    m = mp.floor(s)
+    assert_just_above(found, (m + (s / (m + 1)) ** (q + 1) * (1 + (m + 1) / q)) / (n - 1))
     # What the proof bounds: meet the changed row by step t, or drift apart after it.
-    t = t[:n_steps]
-    stretch = np.cumprod(np.r_[1, 1 + (1 - 1 / n) * q / t[:0:-1]])[::-1]
+    t = np.arange(1, n_steps + 1)
+    stretch = np.cumprod(np.r_[1, 1 + q / t[:0:-1]])[::-1]
     drift = np.cumsum((2 * scale * lipschitz**2 / (t * n) * stretch)[::-1])[::-1]
-    proven = (np.arange(n_steps + 1) / n + np.r_[drift, 0]).min()
-    assert (
-        proven <= bounds.sgd_nonconvex_beta(n, lipschitz, **given, textbook=True) <= least * 1.001
+    assert (np.arange(n_steps + 1) / n + np.r_[drift, 0]).min() <= found
+
+
+def test_nonconvex_sgd_with_short_steps_need_not_wait_for_one_of_them():
+    given = {"smoothness": 1, "step_scale": 0.01, "n_steps": 1000}
+    tight, textbook = (
+        bounds.sgd_nonconvex_beta(1000, 0.5, **given, textbook=form) for form in (False, True)
     )
+    assert (tight, textbook) == pytest.approx((0.000541659, 0.000570), rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genbound.bounds._arguments import Bound, Floats, require
+from genbound.bounds._arguments import Bound, require
+from genbound.bounds._averaged import averaged, warn_if_averaged
 from genbound.bounds._formula import deviation, in_range, may_overflow, outward, per_row, read
 from genbound.results.errors import InputError
 
@@ -13,7 +14,7 @@ def sgd_convex_beta(n: ArrayLike, lipschitz: ArrayLike, *, step_sum: ArrayLike) 
     """Bound the replace-one stability of SGD on a smooth convex loss, averaged over seeds.
 
     The bound is `2 lipschitz**2 step_sum / n`. It bounds the generalization gap only in
-    expectation, and cannot enter `stability` for one trained model: `sgd_single_run` is for that.
+    expectation, so `stability` warns if given it. For one trained model, use `sgd_single_run`.
 
     Parameters
     ----------
@@ -32,7 +33,7 @@ def sgd_convex_beta(n: ArrayLike, lipschitz: ArrayLike, *, step_sum: ArrayLike) 
     0.04
     """
     shape, (n, lipschitz, step_sum) = read(n=n, lipschitz=lipschitz, step_sum=step_sum)
-    return outward(2 * (lipschitz * step_sum) * lipschitz / n, shape, np.inf)
+    return averaged(outward(2 * (lipschitz * step_sum) * lipschitz / n, shape, np.inf))
 
 
 @may_overflow
@@ -47,10 +48,11 @@ def sgd_nonconvex_beta(
 ) -> Bound:
     """Bound the replace-one stability of SGD on a smooth loss in [0, 1], averaged over seeds.
 
-    With `q = smoothness * step_scale`, the bound is the least value over whole `t >= 1` of
-    `(t + 2 lipschitz**2 (n_steps / t)**q / smoothness) / (n - 1)`. It bounds the generalization
-    gap only in expectation. It is false for a loss outside [0, 1], and ReLU networks are not
-    smooth.
+    With `q = smoothness * step_scale`, the bound is
+    `(t - 1 + 2 lipschitz**2 (n_steps / t)**q (1 + q / t) / smoothness) / (n - 1)`, at the first
+    whole `t` above `s = (2 step_scale lipschitz**2 n_steps**q)**(1 / (q + 1))`. It bounds the
+    generalization gap only in expectation, so `stability` warns if given it. It is false for a
+    loss outside [0, 1], and ReLU networks are not smooth.
 
     Parameters
     ----------
@@ -63,12 +65,12 @@ def sgd_nonconvex_beta(
     n_steps : int or array
         Steps taken, each on a row drawn uniformly.
     textbook : bool
-        Use the published closed form, the least value over real t. It holds too.
+        Use the published closed form, (1 + 1/q) s / (n - 1), which is never smaller.
 
     Examples
     --------
     >>> round(sgd_nonconvex_beta(1000, 1, smoothness=1, step_scale=0.1, n_steps=10_000), 6)
-    0.00603
+    0.005532
     """
     shape, (n, lipschitz, smoothness, scale, n_steps) = read(
         n=n, lipschitz=lipschitz, smoothness=smoothness, step_scale=step_scale, n_steps=n_steps
@@ -76,15 +78,14 @@ def sgd_nonconvex_beta(
     require("n", n, n >= 2, "at least 2")
     q = smoothness * scale
     log_drift = np.log(2) + 2 * np.log(lipschitz) - np.log(smoothness)
-    best = np.exp((log_drift + np.log(q) + q * np.log(n_steps)) / (q + 1))
-
-    def cost(t: Floats) -> Floats:
-        t = np.maximum(t, 1)
-        return np.asarray(t + np.exp(log_drift + q * np.log1p((n_steps - t) / t)))
-
-    # The cost is convex, so the best whole t lies next to the best real one.
-    least = (1 + 1 / q) * best if textbook else np.fmin(cost(np.floor(best)), cost(np.ceil(best)))
-    return outward(least / (n - 1), shape, np.inf)
+    log_s = (log_drift + np.log(q) + q * np.log(n_steps)) / (q + 1)
+    cost = np.exp(log_s + np.log1p(1 / q))
+    if not textbook:
+        t = np.floor(np.exp(log_s)) + 1
+        drift = np.exp(log_drift + q * np.log1p((n_steps - t) / t) + np.log1p(q / t))
+        # Both hold, and only rounding can make the closed form the smaller.
+        cost = np.fmin(cost, t - 1 + drift)
+    return averaged(outward(cost / (n - 1), shape, np.inf))
 
 
 @may_overflow
@@ -120,6 +121,7 @@ def sgd_single_run(
     0.2171
     """
     spread, (b,) = read(row_betas=row_betas)
+    warn_if_averaged("row_betas", row_betas)
     if spread:
         b = per_row("row_betas", row_betas)
         if n is not None and np.any(read(n=n)[1][0] != b.size):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genbound.bounds._arguments import Bound, require, shaped
+from genbound.bounds._averaged import enough_on_average, warn_if_averaged
 from genbound.bounds._formula import deviation, in_range, may_overflow, outward, read
 from genbound.results.errors import InputError
 
@@ -42,11 +43,12 @@ def stability(
     >>> round(stability(0.1, 1000, beta=0.001, delta=0.05), 4)
     0.2171
     """
-    shape, (risk, n, beta, level, top) = read(
+    shape, (risk, n, b, level, top) = read(
         risk=risk, n=n, beta=beta, delta=delta, loss_max=loss_max
     )
-    beta = beta * _removals_to_replace(change)
-    slack = beta + (2 * n * beta + top) * deviation(n, level)
+    warn_if_averaged("beta", beta)
+    b = b * _removals_to_replace(change)
+    slack = b + (2 * n * b + top) * deviation(n, level)
     return outward(in_range("risk", risk, top) + slack, shape, top)
 
 
@@ -97,12 +99,12 @@ def stable_erm_excess(
     Parameters
     ----------
     beta : float or array
-        The learner's replace-one stability. Stability on average is enough.
+        The learner's replace-one stability. Stability on average, over samples or seeds, is enough.
     erm_rate : float or array
         The most by which its training loss can exceed the least in the class.
     delta : float or array, optional
         If given, divide by it (Markov's inequality). That bound holds with probability at least
-        1 - delta, provided that the learner's models lie in the class.
+        1 - delta over the sample and the seed, provided that the learner's models lie in the class.
 
     Examples
     --------
@@ -110,6 +112,7 @@ def stable_erm_excess(
     (0.015, 0.1)
     """
     chance = {} if delta is None else {"delta": delta}
+    beta, erm_rate = enough_on_average(beta), enough_on_average(erm_rate)
     shape, (beta, erm_rate, *level) = read(beta=beta, erm_rate=erm_rate, **chance)
     return outward((beta + erm_rate) * (np.exp(-level[0]) if level else 1), shape, np.inf)
 
