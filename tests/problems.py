@@ -8,6 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 # The methods that take any estimator.
 CLOSED_BOX = ("holdout", "pick-to-learn")
+# The most chance that a simulated coverage test fails a sound bound, and the least that it catches
+# the miss rate that it names.
+LEVEL, POWER = 1e-4, 0.9
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,30 @@ class Memoriser(ClassifierMixin, BaseEstimator):
         return np.array([self.memory_.get(x, self.classes_[0]) for x in X[:, 0].tolist()])
 
 
-def misses_too_often(missed, delta):
-    """A one-sided binomial test that a sound bound fails at most once in 10,000 seeds."""
-    return stats.binom.sf(np.sum(missed) - 1, len(missed), delta) < 1e-4
+def misses_too_often(missed, delta, *, detects=0.5):
+    """A one-sided binomial test, which a sound bound fails at most once in 10,000 seeds.
+
+    It acquits only on enough trials to catch a bound that is wrong in the share `detects` of
+    samples, with a chance of `POWER`. A conviction stands on any number.
+    """
+    n = len(missed)
+    return _convicts(missed, stats.binom.isf(LEVEL, n, delta) + 1, detects)
+
+
+def ever_misses(missed, *, detects):
+    """A test that allows no miss, and so has power on few trials, as `misses_too_often` defines it.
+
+    It is only for a bound so far above the risk that a sound route practically never misses.
+    """
+    return _convicts(missed, 1, detects)
+
+
+def _convicts(missed, n_too_many, detects):
+    if np.sum(missed) >= n_too_many:
+        return True
+    if not (power := stats.binom.sf(n_too_many - 1, len(missed), detects)) >= POWER:
+        raise ValueError(
+            f"{len(missed)} trials catch a miss rate of {detects:g} with a chance of {power:.1%}, "
+            f"and {POWER:.0%} is needed. Run more trials, or call this a smoke test."
+        )
+    return False

@@ -16,12 +16,12 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted, minimize_bound
-from problems import Lottery, misses_too_often
+from problems import Lottery, ever_misses, misses_too_often
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 DELTA = 0.05
-# With this many trials, missing in five of them fails the binomial test.
+# These bounds lie far above the risk, so no miss is allowed, and few trials have power.
 N_TRIALS = 8
 TREE, LINE = DecisionTreeClassifier(random_state=0), RidgeClassifier()
 STUMP = DecisionTreeClassifier(max_depth=1)
@@ -69,7 +69,7 @@ def test_coin_flips_are_not_certified_under_a_half(case):
         found += [certify(estimator, X, y, method=m, random_state=seed) for m in methods]
         claims.append([certificate.bound for certificate in found])
     for of_one_call in np.transpose(claims):
-        assert not misses_too_often(of_one_call < 0.5, DELTA)
+        assert not ever_misses(of_one_call < 0.5, detects=0.3)
     as_if_unseen = bounds.binomial_upper(errors, 100, delta=DELTA)
     assert misses_too_often(as_if_unseen < 0.5, DELTA)
 
@@ -82,7 +82,7 @@ def test_ignoring_a_selection_among_thousands_of_columns_is_caught():
         model = make_pipeline(select, STUMP).fit(X, y)
         honest.append(certify_fitted(model, X, y, method="vc").bound)
         ignoring.append(certify_fitted(model[-1], select.transform(X), y, method="occam").bound)
-    assert min(honest) >= 0.5
+    assert not ever_misses(np.array(honest) < 0.5, detects=0.3)
     assert misses_too_often(np.array(ignoring) < 0.5, DELTA)
 
 
@@ -126,7 +126,7 @@ def test_the_bound_covers_a_known_risk_and_the_training_error_does_not(case):
     found = [KNOWN_RISK[case](*PROBLEM.sample(1500, rng), random_state=s) for s in range(25)]
     risks = np.array([PROBLEM.risk(certificate.model) for certificate in found])
     claims = np.array([certificate.bound for certificate in found])
-    assert not misses_too_often(claims < risks, DELTA)
+    assert not ever_misses(claims < risks, detects=0.1)
     assert np.median(claims - risks) < 0.25, "a bound this loose would cover without being right"
     observed = np.array([certificate.terms["observed"] for certificate in found])
     assert misses_too_often(observed < risks, DELTA)

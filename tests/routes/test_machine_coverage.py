@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR, LinearSVC
 import genbound
 from genbound import NotApplicableError, bounds
 from genbound.routes.registry import ROUTES
-from problems import misses_too_often
+from problems import ever_misses, misses_too_often
 
 DELTA = 0.1
 N_TRIALS = 20
@@ -78,7 +78,8 @@ def trials(cell, method, elsewhere):
 def test_the_bound_covers_the_true_risk(cell, method, elsewhere):
     certificates, risks = trials(cell, method, elsewhere)
     claims = np.array([c.bound for c in certificates])
-    assert not misses_too_often(claims < risks, DELTA)
+    # These bounds lie far above the risk, so no miss is allowed.
+    assert not ever_misses(claims < risks, detects=0.12)
     if cell == "noisy":
         assert np.median(claims) < 0.7, "a vacuous bound would cover without being right"
 
@@ -108,13 +109,13 @@ def test_the_miss_rate_of_a_regression_is_covered():
     rng, claims, risks = np.random.default_rng(0), [], []
     x, noise = np.repeat(np.linspace(-3, 3, 40), 9), np.tile([0] * 6 + [0.3, -0.3, 1], 40)
     X, y = x[:, None], np.sin(x) + noise
-    for seed in range(N_TRIALS):
+    for seed in range(70):
         drawn = rng.integers(len(y), size=200)
         options = {"method": "compression", "tolerance": 0.5, "delta": DELTA, "random_state": seed}
         certificate = genbound.certify(SVR(epsilon=0.45), X[drawn], y[drawn], **options)
         claims.append(certificate.bound)
         risks.append(np.mean(np.abs(certificate.model.predict(X) - y) > 0.5))
-    assert not misses_too_often(np.less(claims, risks), DELTA)
+    assert not misses_too_often(np.less(claims, risks), DELTA, detects=0.35)
     assert np.median(claims) < 0.5
 
 
@@ -128,7 +129,7 @@ def test_selecting_among_noise_columns_certifies_nothing(method):
     pipeline = make_pipeline(SelectKBest(k=40), SVC(kernel="linear"))
     tables = noise_columns()
     claims = [genbound.certify(pipeline, *t, method=method, delta=DELTA).bound for t in tables]
-    assert not misses_too_often(np.less(claims, 0.5), DELTA)
+    assert not ever_misses(np.less(claims, 0.5), detects=0.2)
     with pytest.raises(NotApplicableError, match="SelectKBest"):
         genbound.certify_fitted(pipeline.fit(*tables[0]), *tables[0], method=method)
 

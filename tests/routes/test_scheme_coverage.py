@@ -56,14 +56,14 @@ def trials(scheme, problem, fitted=False):
 def test_the_bound_covers_the_true_risk(scheme, problem):
     certificates, risks = trials(scheme, problem)
     claims = np.array([c.bound for c in certificates])
-    assert not misses_too_often(claims < risks, DELTA)
+    assert not misses_too_often(claims < risks, DELTA, detects=0.5)
     assert np.median(claims - risks) < 0.45, "a bound this loose would cover without being right"
 
 
 @pytest.mark.parametrize("scheme", ["perceptron", "condensed"])
 def test_the_bound_covers_a_model_fitted_on_rows_sorted_by_label(scheme):
     certificates, risks = trials(scheme, "coin-flips", fitted=True)
-    assert not misses_too_often([c.bound < 0.5 for c in certificates], DELTA)
+    assert not misses_too_often([c.bound < 0.5 for c in certificates], DELTA, detects=0.5)
     assert np.allclose(risks, 0.5)
 
 
@@ -96,7 +96,7 @@ class Luckiest(RegressorMixin, CompressionScheme):
 
 def test_a_scheme_that_overfits_is_covered_and_not_paying_for_its_choice_is_caught():
     rng, claims, unpaid = np.random.default_rng(0), [], []
-    for _ in range(N_TRIALS):
+    for _ in range(100):
         X = np.column_stack([rng.integers(500, size=N_ROWS), rng.integers(2, size=(N_ROWS, 500))])
         y = rng.choice([0.01, 0.99], size=N_ROWS)
         found = certify(
@@ -104,6 +104,6 @@ def test_a_scheme_that_overfits_is_covered_and_not_paying_for_its_choice_is_caug
         )
         claims.append(found.bound)
         unpaid.append(bounds.chernoff(found.terms["observed"], N_ROWS - 1, delta=DELTA))
-    assert not misses_too_often(np.array(claims) < 0.5, DELTA)
+    assert not misses_too_often(np.array(claims) < 0.5, DELTA, detects=0.3)
     assert np.median(claims) < 0.65
     assert misses_too_often(np.array(unpaid) < 0.5, DELTA)

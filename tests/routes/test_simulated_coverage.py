@@ -40,7 +40,7 @@ def trials(cell, method):
 def test_the_bound_covers_the_true_risk(cell, method):
     certificates, risks = trials(cell, method)
     claims = np.array([c.bound for c in certificates])
-    assert not misses_too_often(claims < risks, DELTA)
+    assert not misses_too_often(claims < risks, DELTA, detects=0.3 if cell == "tree" else 0.23)
     assert np.median(claims - risks) < 0.25, "a bound this loose would cover without being right"
 
 

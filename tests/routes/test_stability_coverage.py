@@ -13,10 +13,12 @@ from genbound.learners import (
     StableSGD,
     StableSGDRegressor,
 )
-from problems import Lottery, misses_too_often
+from problems import Lottery, ever_misses, misses_too_often
 
 DELTA = 0.2
-N_TRIALS = 8
+# These bounds lie at least seven standard deviations above the risk, so no miss is allowed. That
+# catches a route that is wrong in 20% of samples in 91% of runs, and one wrong in half in 99.9%.
+N_TRIALS, DETECTS = 11, 0.2
 FIXED = {"radius": 1, "intercept_scaling": 0}
 
 
@@ -43,7 +45,7 @@ def test_coin_flips_that_a_model_memorises_are_not_certified(learner, method, fi
         certificate = call(model, X, y, method=method, delta=DELTA, random_state=seed)
         missed.append(certificate.bound < 0.5)
         control.append(without_beta(certificate) < 0.5)
-    assert not misses_too_often(missed, DELTA)
+    assert not ever_misses(missed, detects=DETECTS)
     assert misses_too_often(control, DELTA)
 
 
@@ -63,7 +65,7 @@ def test_tuned_classifiers_cover_their_risk(learner, method, problem):
         certificate = certify(model, X, y, method=method, delta=DELTA, random_state=seed)
         found.append((certificate.bound, problem.risk(certificate.model)))
     claimed, risks = np.transpose(found)
-    assert not misses_too_often(claimed < risks, DELTA)
+    assert not ever_misses(claimed < risks, detects=DETECTS)
     assert problem.noise == 0.5 or np.median(claimed - risks) < 0.3
 
 
@@ -86,5 +88,5 @@ def test_tuned_regressors_cover_their_miss_rate(learner, method):
             (certificate.bound, np.mean(stats.norm.sf(2 - bias) + stats.norm.sf(2 + bias)))
         )
     claimed, risks = np.transpose(found)
-    assert not misses_too_often(claimed < risks, DELTA)
+    assert not ever_misses(claimed < risks, detects=DETECTS)
     assert np.median(claimed - risks) < 0.35
