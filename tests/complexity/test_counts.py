@@ -7,10 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import mpmath
+import numpy as np
 import pytest
 
+import exact
 from genbound import complexity as c
 from genbound.complexity import textbook
+from genbound.complexity._count import binomial_sum, count
+from genbound.complexity._trees import partitions
 
 ROWS = json.loads(Path(__file__).with_name("reference_values.json").read_text())
 FORMULAS = {
@@ -107,6 +111,22 @@ def test_a_finite_class_counts_rows_that_agree_on_the_points_seen():
     assert (family.growth(100).value, family.growth(100).kind) == (8, "upper")
     assert (family.vc_dimension().value, family.vc_dimension().kind) == (3, "upper")
     assert family.vc_dimension_on().value == 0
+
+
+def test_counts_that_use_special_functions_are_rounded_up():
+    rng, mp = np.random.default_rng(0), exact.mp
+    for _ in range(300):
+        n = int(10 ** rng.uniform(0.5, 15))
+        k = min(int(min(n, 10**9) ** rng.random()), n // 3)
+        near_half = n < 10**5 and rng.random() < 0.5
+        most = max(0, min(n, n // 2 + int(rng.uniform(-20, 2) * n**0.5))) if near_half else k
+        shapes = exact.log_choose(2 * k, k) - mp.log(k + 1)
+        for found, truth in (
+            (binomial_sum(n, most), exact.log_cdf(most, n, 0.5) + n * mp.log(2)),
+            (count(n).subsets(k), k * mp.log(n) - mp.loggamma(k + 1)),
+            (partitions(2, 1, k + 1, missing=False), shapes),
+        ):
+            assert truth - mp.mpf("1e-40") <= found.log <= truth * 1.05 + 1e-40, (n, k, most)
 
 
 def test_sauers_lemma():

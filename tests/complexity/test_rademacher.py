@@ -8,10 +8,12 @@ import pytest
 from scipy import stats
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
+from exact import mp
 from genbound import complexity as c
 from genbound.complexity import calculus
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
+from problems import misses_too_often
 
 
 def test_four_points_on_a_line():
@@ -52,11 +54,26 @@ def test_running_sums_of_stumps_do_not_overflow():
     assert c.Stumps(1)._supremum(x, 2)(drawn).tolist() == [40_000, 40_000]
 
 
+def mean_gap(n):
+    """The mean absolute value of a sum of `n` fair signs."""
+    return n * mp.binomial(n // 2 * 2, n // 2) / mp.mpf(4) ** (n // 2)
+
+
 @pytest.mark.parametrize("n", [17, 10_000, 10_001, 10**5])
 def test_constants_have_a_closed_form(n):
     heads = np.arange(n + 1)
     truth = stats.binom.pmf(heads, n, 0.5) @ abs(2 * heads - n) / n
     assert c.Constants().rademacher(np.zeros(n)).value == pytest.approx(truth, rel=1e-10)
+
+
+def test_the_closed_form_is_rounded_up_at_every_size():
+    assert c.Constants().rademacher(np.zeros(19_413)).value >= 0.005726632676453011
+    for n in np.geomspace(9_000, 300_000, 100).astype(int).tolist():
+        truth = mean_gap(n) / n
+        assert truth <= c.Constants().rademacher(np.zeros(n)).value <= truth * (1 + 1e-14)
+    two_points = np.repeat([0, 1], [19_413, 12_000])
+    truth = (mean_gap(19_413) + mean_gap(12_000)) / len(two_points)
+    assert truth <= c.AllFunctions().rademacher(two_points).value <= truth * (1 + 1e-14)
 
 
 def test_sampled_upper_bounds_fail_no_more_often_than_delta():
@@ -66,8 +83,8 @@ def test_sampled_upper_bounds_fail_no_more_often_than_delta():
     uppers = [family.rademacher(n_draws=4, random_state=seed, delta=0.3) for seed in range(200)]
     estimates = [family.rademacher(n_draws=4, random_state=seed) for seed in range(200)]
     assert {(each.kind, each.delta) for each in uppers} == {("upper", 0.3)}
-    assert sum(each.value < truth for each in uppers) < 60
-    assert sum(each.value < truth for each in estimates) > 60
+    assert not misses_too_often([each.value < truth for each in uppers], 0.3, detects=0.48)
+    assert misses_too_often([each.value < truth for each in estimates], 0.3)
 
 
 def test_the_added_term_scales_with_the_outputs():

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from genbound.complexity._arguments import Floats, Labels, whole
 from genbound.complexity._base import HypothesisClass
@@ -55,7 +54,9 @@ def _mean_gap(n: int) -> Fraction:
     half = n // 2
     if n <= _MOST_EXACT_SIGNS:
         return Fraction(n * math.comb(2 * half, half), 4**half)
-    return n * Fraction(up(special.poch(half + 1, -0.5) / math.sqrt(math.pi) * (1 + 1e-12)))
+    # Stirling's series for the same ratio. Its terms alternate, so ending on a plus errs upward.
+    series = -1 / (8 * half) + 1 / (192 * half**3)
+    return n * Fraction(up(math.exp(series) / math.sqrt(math.pi * half)))
 
 
 class Constants(_Groups):
