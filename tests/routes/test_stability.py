@@ -322,6 +322,25 @@ def test_a_stand_in_for_missing_values_that_overflows_is_named(rows):
         certify(RegularizedClassifier(), X, y, method="stability")
 
 
+def statuses(certificate):
+    return {assumption.name: assumption.status for assumption in certificate.assumptions}
+
+
+@pytest.mark.parametrize(("learner", "method"), SET)
+def test_only_fitted_sgd_needs_the_rows_in_random_order(learner, method):
+    X, y = gaussians(200)
+    found = statuses(certify_fitted(clone(learner).fit(X, y), X, y, method=method))
+    assert found.get("row-order") == ("assumed" if method == "sgd-stability" else None)
+    assert found["bounded-rows"] == "enforced"
+
+
+@pytest.mark.parametrize("call", [certify, certify_fitted])
+def test_an_ordinary_model_is_not_said_to_shrink_its_rows(call):
+    X, y = gaussians(200)
+    model = make_pipeline(Normalizer(), LinearSVC(loss="hinge", C=0.01, random_state=0)).fit(X, y)
+    assert statuses(call(model, X, y, method="stability"))["bounded-rows"] == "checked"
+
+
 def test_beta_is_claimed_for_evidence_rows_only():
     certificate = certify(StableSGD(), *gaussians(100), method="sgd-stability")
     assert any("Replacing any one evidence row" in words for words in certificate.findings)

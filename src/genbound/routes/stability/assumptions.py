@@ -1,5 +1,7 @@
 """What the stability theorems need, and the refusal of a model that does not provide it."""
 
+from sklearn.base import BaseEstimator
+
 from genbound.learners import ConvexLoss
 from genbound.models.equivalents import Translation
 from genbound.models.stable import DESCENDING, Stable
@@ -23,22 +25,33 @@ _SOLVED = Assumption(
 _SCHEDULE = Assumption(
     "fixed-schedule",
     "enforced",
-    "SGD started at zero and made whole passes, in one random order, with no stopping rule.",
+    "SGD started at zero and made whole passes, in an order set by a seed, with no stopping rule.",
+)
+# Under one seed, every sorted table is visited in the same order of ranks, which is not random.
+_UNSORTED = Assumption(
+    "row-order",
+    "assumed",
+    "The rows are as they were drawn, or shuffled. They were not sorted or otherwise arranged.",
+)
+_UNIT_ROWS = Assumption(
+    "bounded-rows",
+    "checked",
+    "The Normalizer left none of these rows longer than 1. The bound allows for new rows that are.",
 )
 _SHORT_STEPS = Assumption(
     "short-steps", "checked", "The loss is smooth, and no step exceeds 2 / smoothness."
 )
 
 
-def assumptions(twin: Stable) -> tuple[Assumption, ...]:
-    """List the conditions under which a fitted learner's stability is proven."""
+def assumptions(model: BaseEstimator, twin: Stable, *, shuffled: bool) -> tuple[Assumption, ...]:
+    """List the conditions under which a model is proven as stable as its fitted twin."""
     bounded = Assumption(
         "bounded-rows",
         "enforced",
         f"The model shrinks each row to a norm of at most {twin.radius_:.4g} before it reads it.",
     )
     if type(twin) in DESCENDING:
-        return bounded, _CONVEX, _SHORT_STEPS, _SCHEDULE
+        return bounded, _CONVEX, _SHORT_STEPS, _SCHEDULE, *(() if shuffled else (_UNSORTED,))
     convex = _CONVEX
     if isinstance(twin.loss, ConvexLoss):
         statement = (
@@ -46,7 +59,7 @@ def assumptions(twin: Stable) -> tuple[Assumption, ...]:
             "target. Its derivative is right, and it treats each row on its own."
         )
         convex = Assumption("convex-loss", "assumed", statement)
-    return bounded, convex, _PENALISED, _SOLVED
+    return bounded if type(model) is type(twin) else _UNIT_ROWS, convex, _PENALISED, _SOLVED
 
 
 def refusal(name: str, translation: Translation) -> NotApplicableError:

@@ -78,7 +78,7 @@ def run(job: Job) -> Finding:
     return Finding(
         model=joined(front, model),
         evidence=evidence,
-        assumptions=prepared.assumptions + assumptions(twin),
+        assumptions=prepared.assumptions + assumptions(model, twin, shuffled=True),
         notes=_tuning_notes(model, X) if {"lam", "step"} & set(left) else (),
     )
 
@@ -111,9 +111,8 @@ def run_fitted(job: FittedJob, bound: BoundFunction) -> Finding:
         key=lambda found: bound(found, delta=job.delta * min(choices(found).values())),
     )
     labels = (declared_labels(twin.classes_),) if is_classifier(twin) else ()
-    return Finding(
-        model=job.model, evidence=evidence, assumptions=(*labels, *assumptions(twin), CONFIRMED)
-    )
+    needed = assumptions(last, twin, shuffled=False)
+    return Finding(model=job.model, evidence=evidence, assumptions=(*labels, *needed, CONFIRMED))
 
 
 def recount(job: FittedJob, evidence: Evidence) -> Evidence:
