@@ -2,11 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST := $(VENV)/oldest
+NEWEST := $(VENV)/newest
+# The oldest Python that an environment may have.
+NEEDED := 3.11
+NEW_ENOUGH = -c 'import sys; sys.exit(sys.version_info < tuple(map(int, "$(NEEDED)".split("."))))'
 # The tests and the timings run one process on each core, so each process takes one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PYTEST := -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-oldest soundness lint bench clean
+.PHONY: demo test test-oldest test-newest soundness lint bench clean FORCE
 
 demo: $(VENV)/.has-package
 	@$(BIN)/genbound demo
@@ -15,11 +19,18 @@ test: $(VENV)/.has-test
 	$(ONE_THREAD) $(BIN)/python $(PYTEST)
 
 # Every dependency at the floor that pyproject.toml gives it. PYTHON must be Python 3.11.
-test-oldest: | $(BIN)/python
+test-oldest: $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv --clear $(OLDEST)
 	$(OLDEST)/bin/python -m pip install --quiet uv
 	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[test]"
 	$(ONE_THREAD) $(OLDEST)/bin/python $(PYTEST)
+
+# Every dependency at its newest release, which Python 3.11 no longer gets.
+test-newest:
+	found=$$(.ci/newest-python "$(PYTHON)" $(VENV)/conda) && \
+		$(MAKE) --no-print-directory VENV=$(NEWEST) PYTHON="$$found" NEEDED=3.12 $(NEWEST)/pyvenv.cfg
+	$(NEWEST)/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[test]"
+	$(ONE_THREAD) $(NEWEST)/bin/python $(PYTEST)
 
 soundness: $(VENV)/.has-package
 	$(BIN)/genbound lab coverage --n-jobs=-1
@@ -48,13 +59,23 @@ endif
 clean:
 	rm -rf $(VENV)
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+# An environment that is too old, half made or has lost its interpreter is made again.
+.PRECIOUS: $(VENV)/pyvenv.cfg
+$(VENV)/pyvenv.cfg: FORCE
+	@if ! { [ -f $@ ] && $(BIN)/python $(NEW_ENOUGH) && $(BIN)/python -c 'import pip'; } 2> /dev/null; then \
+		$(PYTHON) $(NEW_ENOUGH) 2> /dev/null || { \
+			echo "This needs Python $(NEEDED) or later, but '$(PYTHON) --version' says: $$($(PYTHON) --version 2>&1)"; \
+			echo "Name another, as in: make $(or $(MAKECMDGOALS),demo) PYTHON=python3.12"; \
+			exit 1; \
+		} >&2; \
+		echo "Making an environment in $(VENV) with $(PYTHON)."; \
+		$(PYTHON) -m venv $$([ -f $@ ] && echo --clear) $(VENV); \
+	fi
 
-$(VENV)/.has-package: pyproject.toml | $(BIN)/python
+$(VENV)/.has-package: pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: pyproject.toml | $(BIN)/python
+$(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	@touch $@
