@@ -195,3 +195,15 @@ def test_a_pipeline_saved_from_polars_predicts_a_file(tmp_path, predicted):
     genbound.save(certificate, tmp_path / "run", X, LATE)
     assert predicted(X.to_pandas()) == LATE.tolist()
     assert genbound.verify(tmp_path / "run", X, LATE).ok
+
+
+def test_a_lone_gap_may_have_any_type():
+    encoder = TableEncoder().fit(pd.DataFrame({"wait": WAITS, "day": DATES}))
+    gaps = [pd.DataFrame({"wait": [gap], "day": [gap]}) for gap in (pd.NaT, None, np.nan)]
+    assert len({tuple(encoder.transform(row)[0]) for row in gaps}) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_text_with_gaps_gives_no_warning():
+    X = pd.DataFrame({"shift": pd.Series(np.where(LATE, "late", "early")).mask(HOURS % 9 == 0)})
+    assert genbound.certify("tree", X, LATE, method="holdout").bound < 0.2

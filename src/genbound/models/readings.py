@@ -82,6 +82,8 @@ def readings_of(table: pd.DataFrame) -> tuple[dict[int, str], tuple[str, ...]]:
 def as_floats(name: object, column: Series, reading: str) -> NDArray[np.float64]:
     """Return numbers, days since 1970 or seconds, each from its own cell. Gaps become NaN."""
     held = by_type(column)
+    if held != PLAIN and column.isna().all():
+        return np.full(len(column), np.nan)
     if held in (ISO, SECONDS) and reading != PLAIN and _what(held) != _what(reading):
         raise InputError(f"Column {quoted(name)} must hold {_what(reading)}; got {column.dtype}.")
     try:

@@ -75,7 +75,9 @@ def _first_infinity(X: Any) -> tuple[int, Any] | None:
 def _infinite(values: NDArray[Any]) -> NDArray[np.intp]:
     if values.dtype == object:
         is_infinite = np.frompyfunc(lambda v: isinstance(v, float) and abs(v) == np.inf, 1, 1)
-        return np.argwhere(is_infinite(values))
+        # Comparing a NaN may set the processor's flag for an invalid value.
+        with np.errstate(invalid="ignore"):
+            return np.argwhere(is_infinite(values))
     return np.argwhere(np.isinf(values) if values.dtype.kind == "f" else np.zeros(0, dtype=bool))
 
 
