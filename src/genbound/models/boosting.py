@@ -16,7 +16,13 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeRegressor
 
 from genbound.models.arrays import EPSILON, Floats
-from genbound.models.kinds import TREES, is_exactly, require_exactly
+from genbound.models.kinds import (
+    TREES,
+    is_exactly,
+    known_nodes,
+    refuse_unknown_settings,
+    require_exactly,
+)
 from genbound.models.trees import Cells, Tree, nodes_of
 from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
 from genbound.results.errors import NotApplicableError
@@ -79,6 +85,7 @@ def vet_booster(model: BaseEstimator) -> None:
         require_exactly(model.estimator, TREES)
     start = getattr(model, "init_", getattr(model, "init", None))
     if not (start in (None, "zero") or _gives_priors(start)):
+        refuse_unknown_settings(start)
         raise NotApplicableError(
             f"This booster starts from a {type(start).__name__}, whose own complexity is not "
             "counted. Use init=None or init='zero', or method='holdout'."
@@ -109,7 +116,8 @@ def read_booster(model: BaseEstimator, X: Any) -> tuple[Ensemble, Verdicts]:
         constants = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))[0]
         ensemble = _sums(trees, model.learning_rate, constants, classes)
     else:
-        trees = [_histogram_tree(member.nodes) for row in model._predictors for member in row]
+        members = [member for row in model._predictors for member in row]
+        trees = [_histogram_tree(known_nodes(member.nodes, model)) for member in members]
         ensemble = _sums(trees, 1, model._baseline_prediction.ravel(), classes)
         ensemble = replace(ensemble, precision=np.float64)
     if len(ensemble.constants) != n_scores:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import (
@@ -70,7 +71,7 @@ def translate(
     front: list[Step], model: BaseEstimator, n_rows: int, n_classes: int = 2
 ) -> Translation:
     """Compare an ordinary model, trained on this many rows, with what stability needs."""
-    settings = model.get_params()
+    settings = _settings(model)
     normalised = (
         bool(front) and is_exactly(front[-1][1], {Normalizer}) and front[-1][1].norm == "l2"
     )
@@ -90,7 +91,7 @@ def translate(
     faults |= {
         "its intercept is not penalised": intercept and not liblinear,
         "it reads the strength of its penalty from the rows": isinstance(model, _SELF_TUNING),
-        "its penalty is not the squared norm of the weights": not _is_ridge_penalty(settings)
+        "its penalty is not the squared norm of the weights": settings.get("penalty", "l2") != "l2"
         or not (lam or isinstance(model, _SELF_TUNING)),
         "gamma='scale' reads the kernel from the rows": settings.get("gamma") == "scale"
         and settings["kernel"] != "linear",
@@ -112,18 +113,30 @@ def translate(
     return Translation(broken, learner, exact)
 
 
+def _settings(model: BaseEstimator) -> dict[str, Any]:
+    """Return the settings, with those of a logistic regression under their older names."""
+    settings: dict[str, Any] = model.get_params()
+    if type(model) not in (LogisticRegression, LogisticRegressionCV):
+        return settings
+    if settings.get("penalty", "deprecated") == "deprecated":
+        ratios = settings.get("l1_ratio", settings.get("l1_ratios"))
+        mixes = not isinstance(ratios, str) and np.any(ratios)
+        settings["penalty"] = "elasticnet" if mixes else "l2"
+    if settings["intercept_scaling"] == "deprecated":
+        settings["intercept_scaling"] = 1
+    # Unlike a ridge's, this alpha weighs half of the squared norm.
+    alpha = settings.pop("alpha", None)
+    if settings.get("C") == "deprecated" and isinstance(alpha, Real) and alpha:
+        settings["C"] = 1 / float(alpha)
+    return settings
+
+
 def _lam(settings: dict[str, Any], n_rows: int) -> float:
     """Return the factor of the squared norm when the loss is a mean, or 0 if there is none."""
     C, alpha = settings.get("C"), settings.get("alpha")
     if isinstance(C, Real) and float(C) > 0:
         return 1 / (2 * float(C) * n_rows)
     return max(float(alpha), 0) / n_rows if isinstance(alpha, Real) else 0.0
-
-
-def _is_ridge_penalty(settings: dict[str, Any]) -> bool:
-    # Newer versions of scikit-learn replace `penalty` by `l1_ratio`.
-    penalty = settings.get("penalty", "l2")
-    return penalty == "l2" or (penalty == "deprecated" and not settings.get("l1_ratio"))
 
 
 def _from_sgd(

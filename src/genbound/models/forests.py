@@ -15,7 +15,8 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.random import sample_without_replacement
 
-from genbound.models.kinds import TREES, is_exactly
+from genbound.models.kinds import TREES, is_exactly, refuse_unknown_settings, require_exactly
+from genbound.models.trees import plain_nodes
 from genbound.models.verdicts import known_layout, own_predictions
 from genbound.results.errors import NotApplicableError
 
@@ -61,9 +62,11 @@ def is_forest(model: BaseEstimator) -> bool:
 
 def vet_forest(forest: BaseEstimator) -> None:
     """Refuse the settings under which no row is out of bag, or a tree sees more than its bag."""
+    require_exactly(forest, _FORESTS)
     name, bagging = type(forest).__name__, type(forest) is BaggingClassifier
     grower = forest.estimator if bagging else forest
     if bagging and grower is not None and not is_exactly(grower, TREES):
+        refuse_unknown_settings(grower)
         raise NotApplicableError(
             f"The bags of a {name} can be checked for trees only, not for "
             f"{type(grower).__name__}. Bag a DecisionTreeClassifier, or use method='holdout'."
@@ -89,6 +92,7 @@ def read_forest(forest: BaseEstimator, X: Any, y: NDArray[Any]) -> Forest:
     """Describe a fitted forest from all its training rows, in their order, or refuse it."""
     vet_forest(forest)
     trees = forest.estimators_
+    refuse_unknown_settings(*trees)
     plain = all(is_exactly(tree, TREES) and tree.n_outputs_ == 1 for tree in trees)
     if not plain or X.shape[1] != forest.n_features_in_ or not np.isin(y, forest.classes_).all():
         raise _not_its_rows(forest)
@@ -154,7 +158,7 @@ def _fills_the_leaves(
     tree: BaseEstimator, X: Any, codes: NDArray[np.intp], draws: NDArray[np.intp]
 ) -> bool:
     """Say whether these draws give every leaf its weight in every class."""
-    nodes = tree.tree_
+    nodes = plain_nodes(tree)
     if not np.isin(codes, tree.classes_).all():
         return False
     found = np.zeros((nodes.node_count, len(tree.classes_)))

@@ -69,7 +69,7 @@ _ABSORBED = {
 
 def obstacle(front: list[Step], reading: Reading) -> str | None:
     """Name the first step that the class does not absorb, or return None."""
-    for way in _ways(Pipeline(front)):
+    for way in _ways(front):
         word = ""
         for step in way:
             word += letters(step)
@@ -83,7 +83,7 @@ def obstacle(front: list[Step], reading: Reading) -> str | None:
 
 def steps_of(front: list[Step], *kinds: str) -> list[Any]:
     """List the steps, at any depth, that have one of these letters."""
-    return [s for way in _ways(Pipeline(front)) for s in way if set(letters(s)) & set(kinds)]
+    return [s for way in _ways(front) for s in way if set(letters(s)) & set(kinds)]
 
 
 def learns(front: list[Step]) -> bool:
@@ -107,8 +107,8 @@ def letters(step: Any) -> str:
     letter = _LETTERS[type(step)]
     if letter == BRANCH:
         # Any other function that picks columns is shown the rows.
-        pickers = {type(picker) for _, _, picker in step.transformers if callable(picker)}
-        return BRANCH if pickers <= {make_column_selector} else UNKNOWN
+        pickers = [picker for _, _, picker in step.transformers if callable(picker)]
+        return BRANCH if all(is_exactly(p, {make_column_selector}) for p in pickers) else UNKNOWN
     if letter == IMPUTE:
         # Reading another marker as NaN is a fixed step.
         fills_nan = isinstance(step.missing_values, float) and math.isnan(step.missing_values)
@@ -130,13 +130,13 @@ def has_bucket(encoder: Any) -> bool:
 
 
 def _words(front: list[Step]) -> Iterator[str]:
-    return ("".join(map(letters, way)) for way in _ways(Pipeline(front)))
+    return ("".join(map(letters, way)) for way in _ways(front))
 
 
 def _ways(step: Any) -> Iterator[list[Any]]:
-    if is_exactly(step, {Pipeline}):
+    if isinstance(step, list) or is_exactly(step, {Pipeline}):
         ways: list[list[Any]] = [[]]
-        for _, inner in step.steps:
+        for _, inner in getattr(step, "steps", step):
             ways = [way + more for way in ways for more in _ways(inner)]
         yield from ways
     elif is_exactly(step, {TableEncoder}):

@@ -19,7 +19,7 @@ from sklearn.svm import LinearSVC
 
 from genbound import learners
 from genbound.models.arrays import Floats, class_indicators, dense, refuse_split_cells
-from genbound.models.kinds import SVCS, is_exactly
+from genbound.models.kinds import SVCS, is_exactly, refuse_unknown_settings
 from genbound.models.verdicts import (
     known_layout,
     not_reproduced,
@@ -98,6 +98,7 @@ def read_linear(model: BaseEstimator, X: Any) -> LinearModel:
     """
     name = type(model).__name__
     if not is_linear(model):
+        refuse_unknown_settings(model)
         raise NotApplicableError(
             f"{name} is not one of the linear classifiers that genbound can read. A subclass, or "
             "a model with a replaced method, may predict in its own way. Use the plain estimator, "

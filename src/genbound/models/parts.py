@@ -1,5 +1,6 @@
 """Walking the parts of a composite estimator: listing, unwrapping and naming them."""
 
+import inspect
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -12,6 +13,12 @@ from sklearn.pipeline import Pipeline
 
 from genbound.models.kinds import is_exactly
 from genbound.models.wrappers import RowByRow
+
+# Code and plain data that bring no rows of their own, and that a clone resets.
+_KNOWN_PACKAGES = {
+    *("builtins", "collections", "datetime", "decimal", "fractions", "functools", "genbound"),
+    *("joblib", "numpy", "pandas", "pathlib", "scipy", "sklearn"),
+}
 
 
 def parts(thing: Any) -> Iterator[Any]:
@@ -40,6 +47,12 @@ def already_fitted(part: Any) -> Any:
     return owner if isinstance(owner, BaseEstimator) else None
 
 
+def is_foreign(part: Any) -> bool:
+    """Say whether a part is code from outside, or an object whose class is."""
+    owner = part if inspect.isroutine(part) or isinstance(part, type) else type(part)
+    return (getattr(owner, "__module__", None) or "").partition(".")[0] not in _KNOWN_PACKAGES
+
+
 def is_search(part: Any) -> bool:
     """Say whether a part is one of scikit-learn's searches, which predict as their winner does."""
     own = type(part).__module__.startswith("sklearn.model_selection._search")
@@ -61,7 +74,10 @@ def settled(fitted: BaseEstimator) -> BaseEstimator:
 def n_searched(fitted: BaseEstimator) -> int:
     """Count the settings among which the searches that `settled` replaces could choose."""
     if is_search(fitted) and hasattr(fitted, "best_estimator_"):
-        return len(fitted.cv_results_["params"]) * n_searched(fitted.best_estimator_)
+        # From scikit-learn 1.10, a halving search lists only its last round in `cv_results_`.
+        tried = getattr(fitted, "all_cv_results_", fitted.cv_results_)["params"]
+        n_tried: int = max([len(tried), *getattr(fitted, "n_candidates_", ())])
+        return n_tried * n_searched(fitted.best_estimator_)
     if type(fitted) is Pipeline:
         return math.prod(n_searched(step) for _, step in fitted.steps)
     return 1

@@ -11,7 +11,8 @@ from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures
 
-from genbound.models.kinds import is_exactly
+from genbound.models.kinds import is_exactly, refuse_unknown_settings
+from genbound.models.parts import parts
 from genbound.models.pipelines import front_and_last
 from genbound.results.errors import NotApplicableError
 
@@ -33,6 +34,7 @@ def refuse_fitted_front(model: BaseEstimator) -> None:
     """
     steps = [step for _, step in front_and_last(model)[0] if not is_stateless(step)]
     if steps:
+        refuse_unknown_settings(*parts(steps))
         names = ", ".join(dict.fromkeys(type(step).__name__ for step in steps))
         raise NotApplicableError(
             f"The preprocessing ({names}) may have learnt from the same rows as the model, which "

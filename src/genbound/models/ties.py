@@ -30,6 +30,7 @@ from sklearn.preprocessing import (
 
 from genbound.learners import CondensedNeighbors, Medoids, Perceptron, RandomSubset
 from genbound.models.encoding import TableEncoder
+from genbound.models.kinds import is_exactly
 from genbound.models.parts import already_fitted, parts, settled
 from genbound.models.wrappers import RowByRow
 
@@ -104,7 +105,7 @@ def _meets_ties(step: BaseEstimator) -> bool:
 
 
 def _ignores_the_batch(step: BaseEstimator) -> bool:
-    if type(step) in _NEIGHBOURS:
+    if is_exactly(step, _NEIGHBOURS):
         # A tree is searched once for each row. If this attribute goes, the slow way is taken.
         return getattr(step, "_fit_method", None) in {"ball_tree", "kd_tree"}
-    return type(step) in _CELL_BY_CELL or type(step) in _SCHEMES
+    return is_exactly(step, {*_CELL_BY_CELL, *_SCHEMES})

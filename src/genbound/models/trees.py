@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from genbound.models.arrays import Floats
-from genbound.models.kinds import TREES, require_exactly
+from genbound.models.kinds import TREES, known_nodes, require_exactly
 from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
 
 Indices = NDArray[np.intp]
@@ -95,11 +95,17 @@ class Tree:
         return answers
 
 
+def plain_nodes(model: BaseEstimator) -> Any:
+    """Return the `tree_` of one of scikit-learn's trees, if every node is of a known kind."""
+    if type(model.tree_).__module__ != "sklearn.tree._tree":
+        raise not_reproduced(model)
+    known_nodes(model.tree_.__getstate__()["nodes"], model)
+    return model.tree_
+
+
 def nodes_of(model: BaseEstimator) -> Tree:
     """Describe one of scikit-learn's trees. A classifier's values are the positions of classes."""
-    nodes = model.tree_
-    if type(nodes).__module__ != "sklearn.tree._tree":
-        raise not_reproduced(model)
+    nodes = plain_nodes(model)
     values = nodes.value[:, 0]
     return Tree(
         left=nodes.children_left,

@@ -14,6 +14,8 @@ from scipy import sparse
 from genbound.bounds import log_sauer
 from genbound.models import front_shape as shape
 from genbound.models.front_columns import together, traced
+from genbound.models.kinds import refuse_unknown_settings
+from genbound.models.parts import parts
 from genbound.models.pipelines import Step, front_and_last
 from genbound.models.tables import shape_of
 from genbound.results.assumption import Assumption
@@ -60,6 +62,7 @@ def should_freeze(job: Job, reading: shape.Reading) -> bool:
 def absorbed(front: list[Step], reading: shape.Reading) -> tuple[Assumption, ...]:
     """Return what it takes to leave this front on the evidence rows, or refuse it."""
     if step := shape.obstacle(front, reading):
+        refuse_unknown_settings(*parts(front))
         raise NotApplicableError(
             f"The preprocessing may have learnt from the same rows as the model, and the class "
             f"that is counted does not absorb {step} where it stands. Pass the unfitted pipeline "

@@ -2,6 +2,7 @@
 
 from sklearn.base import BaseEstimator
 
+from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.pipelines import last_step
 from genbound.results.errors import NotApplicableError
 from genbound.results.loss import Loss
@@ -38,6 +39,7 @@ def find_route(
         raise NotApplicableError("A list of candidates is certified by method='occam' or 'auto'.")
     last = last_step(model)
     if not (recognising := [route for route in routes if route.recognises(last)]):
+        refuse_unknown_settings(last)
         covered = "; ".join(dict.fromkeys(route.covers for route in routes))
         raise NotApplicableError(
             f"The method {quoted(method)} does not cover {type(last).__name__}. It covers these, "
