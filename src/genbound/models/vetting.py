@@ -1,7 +1,7 @@
 """Deciding, from its parts, whether an estimator can be certified and what must be assumed."""
 
-import inspect
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from genbound.models.parts import already_fitted, parts
+from genbound.models.cloning import refuse_memory
+from genbound.models.parts import already_fitted, is_foreign, parts
+from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import listed
 
@@ -21,7 +23,7 @@ NO_SCORES = (
     "certify, or the predictions for unseen rows to certify_predictions."
 )
 
-_KNOWN_PACKAGES = {"builtins", "genbound", "numpy", "scipy", "sklearn"}
+_HELD_CODE = ("_score_func", "pyfunc", "_skl_callbacks")
 _CLASS_SETTINGS = ("class_weight", "class_prior", "priors", "constant", "outlier_label")
 _KEYWORDS = ("balanced", "balanced_subsample", "most_frequent")
 
@@ -49,6 +51,7 @@ def vet(estimator: Any) -> None:
             )
         if getattr(part, "refit", None) is False and not hasattr(part, "predict"):
             raise InputError(f"This {type(part).__name__} keeps no model. Set refit=True.")
+    refuse_memory(estimator)
     if get_tags(estimator).input_tags.pairwise:
         raise NotApplicableError(
             "A precomputed kernel or distance matrix ties every row to all the others. Pass the "
@@ -92,18 +95,23 @@ def refuse_class_settings(estimator: BaseEstimator) -> None:
         )
 
 
-def opaque_parts(estimator: BaseEstimator) -> list[str]:
+def opaque_parts(estimator: Any) -> list[str]:
     """Name the parts that cloning may not reset: fitted steps, and code from other packages."""
     names = []
     for part in parts(estimator):
-        if (fitted := already_fitted(part)) is not None:
-            names.append(f"a fitted {type(fitted).__name__}")
-        elif isinstance(part, BaseEstimator) or inspect.isroutine(part):
-            owner = type(part) if isinstance(part, BaseEstimator) else part
-            package = (getattr(owner, "__module__", None) or "").partition(".")[0]
-            if package not in _KNOWN_PACKAGES:
-                names.append(owner.__name__)
+        # A scorer, a vectorised function or a callback brings code that no setting shows.
+        inner = [getattr(part, "__dict__", {}).get(name) for name in _HELD_CODE]
+        for each in (part, *parts(inner)):
+            if (fitted := already_fitted(each)) is not None:
+                names.append(f"a fitted {type(fitted).__name__}")
+            elif is_foreign(each):
+                names.append(getattr(each, "__name__", type(each).__name__))
     return list(dict.fromkeys(names))
+
+
+def unless_opaque(assumption: Assumption, estimator: Any) -> Assumption:
+    """Leave to the user a promise about training, if some part may have learnt elsewhere."""
+    return replace(assumption, status="assumed") if opaque_parts(estimator) else assumption
 
 
 def _contenders(estimator: Any) -> list[Any]:

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
+from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.pipelines import Step, front_and_last, joined, transformed
 from genbound.models.ties import with_fixed_ties
+from genbound.models.vetting import predicts_numbers, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, listed
@@ -93,7 +95,7 @@ def prepare(job: Job, design_share: float) -> Prepared:
     """
     steps, learner = front_and_last(job.estimator)
     design = job.split.design(max(design_share, FRONT_SHARE if steps else 0))
-    classifies = job.loss.name == "zero-one"
+    classifies = not predicts_numbers(learner)
     while classifies and len(design) and len(np.unique(design.y)) < 2:
         share = 2 * len(design) / job.split.n_rows
         if share > _MOST_SHARE_FOR_CLASSES:
@@ -103,7 +105,7 @@ def prepare(job: Job, design_share: float) -> Prepared:
             )
         design = job.split.design(share)
 
-    front = [(name, clone(step)) for name, step in steps]
+    front = [(name, fresh(step)) for name, step in steps]
     if front:
         job.progress("Fitting the preprocessing", 0, 1)
         with explained_refusals(job.estimator, f"be trained on {counted(len(design), 'row')}"):
@@ -111,12 +113,12 @@ def prepare(job: Job, design_share: float) -> Prepared:
     allow_nan = get_tags(learner).input_tags.allow_nan
     rows = _features(front, design + job.split.evidence(), job.estimator, allow_nan=allow_nan)
 
-    assumptions = [_FROZEN] if front else []
+    assumptions = [unless_opaque(_FROZEN, steps)] if front else []
     classes = np.unique(design.y if len(design) else rows.y) if classifies else None
     if classes is not None:
         assumptions.append(_LABELS_FROM_DESIGN if len(design) else declared_labels(classes))
     return Prepared(
-        learner=clone(learner),
+        learner=fresh(learner),
         front=front,
         design=rows[: len(design)],
         evidence=rows[len(design) :],
@@ -134,7 +136,7 @@ def freeze_front(job: Job, design_share: float) -> Prepared:
         kept = tuple(a for a in prepared.assumptions if a.name != "label-set")
         return replace(prepared, classes=None, assumptions=kept)
     return Prepared(
-        learner=clone(learner),
+        learner=fresh(learner),
         front=[],
         design=job.split.design(design_share),
         evidence=job.split.evidence(),

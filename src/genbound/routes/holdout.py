@@ -2,6 +2,7 @@
 
 from typing import Any, get_args
 
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
 from genbound.results.text import counted, percent_up
@@ -16,7 +17,8 @@ DESIGN_SHARE = 0.62
 _UNSEEN = Assumption(
     "unseen-evidence",
     "enforced",
-    "No evidence row was passed to the training of the model or its preprocessing.",
+    "No evidence row was passed to the training of the model that was scored on the evidence, or "
+    "of its preprocessing.",
 )
 
 
@@ -24,7 +26,8 @@ def _run(job: Job) -> Finding:
     job.progress("Training", 0, 2)
     model = train(job.estimator, job.split.design(job.design_share or DESIGN_SHARE))
     job.progress("Counting errors", 1, 2)
-    return Finding(model=model, evidence=scored(job.fitted(model)), assumptions=(_UNSEEN,))
+    unseen = unless_opaque(_UNSEEN, job.estimator)
+    return Finding(model=model, evidence=scored(job.fitted(model)), assumptions=(unseen,))
 
 
 def scored(job: FittedJob) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from genbound.models.machines import (
 )
 from genbound.models.pipelines import last_step
 from genbound.models.stateless import refuse_fitted_front
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.routes.features import FRONT_SHARE, Prepared, declared_labels, prepare
@@ -39,7 +40,7 @@ DESCRIBED = Assumption(
     "machine",
     "checked",
     "The model's scores are linear in the features of a positive semi-definite kernel, and its "
-    "coefficients reproduce its predictions.",
+    "coefficients reproduce its predictions on the rows where they were compared.",
 )
 _FROZEN_GAMMA = Assumption(
     "frozen-gamma", "enforced", "The kernel's gamma was computed from design rows alone."
@@ -54,7 +55,8 @@ def prepare_machine(job: Job, design_share: float) -> Prepared:
         return prepare(job, design_share)
     prepared = prepare(job, max(design_share, FRONT_SHARE))
     prepared.learner.set_params(gamma=scale_gamma(prepared.design.X))
-    return replace(prepared, assumptions=(*prepared.assumptions, _FROZEN_GAMMA))
+    frozen = unless_opaque(_FROZEN_GAMMA, job.estimator)
+    return replace(prepared, assumptions=(*prepared.assumptions, frozen))
 
 
 def train_machine(prepared: Prepared) -> BaseEstimator:

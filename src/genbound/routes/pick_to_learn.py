@@ -14,6 +14,7 @@ from sklearn.dummy import DummyClassifier
 
 from genbound.bounds import capped_compression
 from genbound.models.parts import settled
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
@@ -88,7 +89,8 @@ def _run(job: Job) -> Finding:
         "balance": plan.balance,
         "picked_rows": found.picked.positions.tolist(),
     }
-    return Finding(model=found.model, evidence=evidence, assumptions=(_CAPPED,))
+    capped = unless_opaque(_CAPPED, job.estimator)
+    return Finding(model=found.model, evidence=evidence, assumptions=(capped,))
 
 
 def _bound(evidence: Evidence, *, delta: float) -> float:

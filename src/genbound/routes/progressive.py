@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from genbound import bounds
 from genbound.models.parts import describe
 from genbound.models.snapshots import RandomSnapshot, updated
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss, LossName
@@ -63,7 +64,7 @@ def _run(job: Job) -> Finding:
     return Finding(
         model=model,
         evidence={**_recount(job.fitted(model)), "rate": rate},
-        assumptions=(_TESTED_FIRST,),
+        assumptions=(unless_opaque(_TESTED_FIRST, job.estimator),),
         notes=(_NOTE.format(describe(snapshots[-1])),),
     )
 

@@ -5,9 +5,10 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
+from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.ties import with_fixed_ties
 from genbound.models.vetting import predicts_numbers
@@ -43,7 +44,7 @@ def train(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
     """
     if predicts_numbers(estimator):
         with explained_refusals(estimator, f"be trained on {counted(len(rows), 'row')}"):
-            return with_fixed_ties(clone(estimator).fit(rows.X, rows.y))
+            return with_fixed_ties(fresh(estimator).fit(rows.X, rows.y))
     return with_fixed_ties(_fit_classifier(estimator, rows))
 
 
@@ -54,7 +55,7 @@ def _fit_classifier(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
     if len(labels) == 1:
         return constant.fit(X, y)
     try:
-        return clone(estimator).fit(X, y)
+        return fresh(estimator).fit(X, y)
     except _REFUSALS as error:
         refusal = error
     except TypeError as error:
@@ -65,9 +66,9 @@ def _fit_classifier(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
         with suppress(*_REFUSALS):
             if (sizes > size).sum() > 1:
                 common = rows[sizes[classes] > size]
-                return clone(estimator).fit(common.X, common.y)
+                return fresh(estimator).fit(common.X, common.y)
             # A constant accepts anything, so first make sure that rarity was the trouble.
-            clone(estimator).fit(X, np.resize(labels, len(y)))
+            fresh(estimator).fit(X, np.resize(labels, len(y)))
             return constant.fit(X, y)
     raise _explained(estimator, f"be trained on {counted(len(rows), 'row')}", refusal) from refusal
 

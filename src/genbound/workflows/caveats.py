@@ -74,10 +74,7 @@ def training_assumptions(estimator: BaseEstimator, n_design: int) -> list[Assump
     """List what a certificate needs when genbound trained the model."""
     assumptions = []
     if n_design:
-        statement = (
-            "The rows were shuffled once, ignoring their labels. The model and its settings "
-            "were chosen on design rows, which are never evidence."
-        )
+        statement = "The design rows, which may choose and train anything, were never evidence."
         assumptions.append(Assumption("design-rows", "enforced", statement))
     if opaque := opaque_parts(estimator):
         statement = (

@@ -16,6 +16,7 @@ from genbound.learners._scheme import explained_lost_state
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import ignores_order, is_other_scheme
 from genbound.models.ties import with_fixed_ties
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
 from genbound.results.text import counted, percent_up
@@ -47,7 +48,11 @@ def _run(job: Job) -> Finding:
     return Finding(
         model=model,
         evidence=_evidence(job.fitted(model), found, ordered=False),
-        assumptions=(*prepared.assumptions, REBUILT, *_vouched(found.model)),
+        assumptions=(
+            *prepared.assumptions,
+            unless_opaque(REBUILT, prepared.learner),
+            *_vouched(found.model),
+        ),
     )
 
 

@@ -9,6 +9,7 @@ from genbound.learners._random_subset import checked_share
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import is_random_subset
 from genbound.models.ties import with_fixed_ties
+from genbound.models.vetting import predicts_numbers, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
@@ -37,7 +38,7 @@ def _run(job: Job) -> Finding:
     return Finding(
         model=model,
         evidence=holdout.scored(job.fitted(model)),
-        assumptions=(*prepared.assumptions, REBUILT),
+        assumptions=(*prepared.assumptions, unless_opaque(REBUILT, prepared.learner)),
         notes=(_NOTE,),
     )
 
@@ -49,7 +50,7 @@ def _run_fitted(job: FittedJob) -> Finding:
     return Finding(
         model=job.model,
         evidence={**_recount(job, choice), **choice},
-        assumptions=(_UNSORTED, REPRODUCED),
+        assumptions=(_UNSORTED, unless_opaque(REPRODUCED, job.model)),
         notes=(_NOTE,),
     )
 
@@ -58,7 +59,7 @@ def _refuse_sorted(job: FittedJob) -> None:
     """Refuse plainly sorted rows, among which a fixed seed keeps the same ranks in every sample."""
     y = job.evidence.y
     # Classes are numbered as they first appear, so any order of their blocks is caught.
-    keys = pd.Index(pd.factorize(y)[0] if job.loss.name == "zero-one" else y)
+    keys = pd.Index(y if predicts_numbers(job.model) else pd.factorize(y)[0])
     if keys.nunique() > 1 and (keys.is_monotonic_increasing or keys.is_monotonic_decreasing):
         raise NotApplicableError(
             "These rows are sorted by their target, so the positions that a fixed seed leaves out "

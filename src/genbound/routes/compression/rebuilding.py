@@ -1,13 +1,13 @@
 """Compressing some rows, and rebuilding a scheme's model from the kept ones alone."""
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from genbound.learners._scheme import compressed, rebuild
+from genbound.models.cloning import fresh, refuse_memory
 from genbound.models.parts import already_fitted, describe, parts
 from genbound.models.pipelines import front_and_last, transformed
 from genbound.models.schemes import same_state
@@ -28,7 +28,7 @@ REBUILT = Assumption(
 REPRODUCED = Assumption(
     "rebuilt-model",
     "checked",
-    "A fresh copy of the scheme, given the kept rows only, rebuilt exactly this model.",
+    "A clone of the scheme, given the kept rows only, rebuilt exactly this model.",
 )
 
 
@@ -44,19 +44,19 @@ class Rebuilt:
 def rebuilt(scheme: BaseEstimator, rows: Rows) -> Rebuilt:
     """Let one copy of a scheme choose among the rows, and fit another from its choice."""
     # Copied first and in depth, so that nothing that `compress` changes can reach it.
-    fresh = copy.deepcopy(clone(scheme))
+    twin = fresh(scheme)
     with explained_refusals(scheme, f"compress {counted(len(rows), 'row')}"):
-        positions, message = compressed(scheme, rows.X, rows.y)
+        positions, message = compressed(fresh(scheme), rows.X, rows.y)
     kept = np.zeros(len(rows), dtype=bool)
     kept[positions] = True
-    return Rebuilt(fitted_from(fresh, rows[kept], message), kept, message)
+    return Rebuilt(fitted_from(twin, rows[kept], message), kept, message)
 
 
-def fitted_from(fresh: BaseEstimator, kept: Rows, message: bytes | None = None) -> BaseEstimator:
+def fitted_from(twin: BaseEstimator, kept: Rows, message: bytes | None = None) -> BaseEstimator:
     """Have an unfitted scheme reconstruct its model."""
-    with explained_refusals(fresh, f"be rebuilt from {counted(len(kept), 'row')}"):
-        rebuild(fresh, kept.X, kept.y, message)
-    return fresh
+    with explained_refusals(twin, f"be rebuilt from {counted(len(kept), 'row')}"):
+        rebuild(twin, kept.X, kept.y, message)
+    return twin
 
 
 def rebuilt_again(job: FittedJob) -> Rebuilt:
@@ -80,6 +80,7 @@ def reproduced(job: FittedJob) -> Rebuilt:
                 "from the kept rows, so it may have seen the others. Make it an ordinary step, or "
                 "pass unseen rows to certify_heldout."
             )
+    refuse_memory(last)
     again = rebuilt_again(job)
     if not same_state(last, again.model):
         raise NotApplicableError(

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes import holdout, inequalities
@@ -40,7 +41,8 @@ def _run(job: Job) -> Finding:
         job.progress("Training the candidates", done, len(job.estimator.estimators))
         models.append(train(estimator, design))
     model, evidence = best_of([job.fitted(model) for model in models])
-    return Finding(model=model, evidence=evidence, assumptions=(_FIXED_LIST,))
+    fixed = unless_opaque(_FIXED_LIST, job.estimator)
+    return Finding(model=model, evidence=evidence, assumptions=(fixed,))
 
 
 def _explain(evidence: Evidence) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from genbound.bounds import pac_bayes_kl
 from genbound.models.kernels import Score
 from genbound.models.machines import Machine, is_machine
 from genbound.models.pipelines import last_step
+from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted, number_toward, percent_down, percent_up
@@ -133,7 +134,8 @@ def _run(job: Job) -> Finding:
     job.progress("Training", 0, 2)
     model = prepared.model(train_machine(prepared))
     job.progress("Training the prior and measuring the margins", 1, 2)
-    return _finding(job.fitted(model), (*prepared.assumptions, _PRIOR))
+    prior = unless_opaque(_PRIOR, job.estimator)
+    return _finding(job.fitted(model), (*prepared.assumptions, prior))
 
 
 def _run_fitted(job: FittedJob) -> Finding:
