@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_diabetes, make_classification
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    VotingClassifier,
+)
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
@@ -29,6 +37,10 @@ REMEMBERING = [
     GradientBoostingClassifier(n_estimators=5, random_state=0),
     KNeighborsClassifier(),
     SVC(),
+    HistGradientBoostingClassifier(max_iter=5),
+    HistGradientBoostingClassifier(max_iter=5, early_stopping=True, min_samples_leaf=10),
+    BaggingClassifier(max_features=0.5, random_state=0),
+    VotingClassifier([("line", LogisticRegression()), ("tree", DecisionTreeClassifier())]),
 ]
 
 
@@ -75,6 +87,63 @@ def test_training_rows_are_refused_in_any_order_and_new_rows_are_not(model):
     with pytest.raises(InputError, match=r"training rows.* certify_fitted"):
         certify_heldout(model, X[::-1], Y[::-1])
     assert not certify_heldout(model, X_TEST, Y_TEST).warnings
+
+
+def test_freezing_hides_no_trace():
+    pipeline = make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit(X, Y)
+    inside = make_pipeline(*map(FrozenEstimator, pipeline))
+    for model in (FrozenEstimator(pipeline), inside):
+        with pytest.raises(InputError, match="training rows"):
+            certify_heldout(model, X, Y)
+
+
+def test_histogram_boosting_on_categories_is_caught():
+    table = pd.DataFrame(X).assign(town=pd.Categorical(np.resize(list("abcdefg"), 600)))
+    table.columns = list("uvwxyzt")
+    booster = HistGradientBoostingRegressor(max_iter=3).fit(table, Y + table["t"].cat.codes % 2)
+    with pytest.raises(InputError, match="training rows"):
+        certify_heldout(booster, table, Y, tolerance=1)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("settings", [{}, {"subsample": 0.9}])
+@pytest.mark.parametrize("library", ["xgboost.XGBClassifier", "lightgbm.LGBMClassifier"])
+def test_the_training_rows_of_other_libraries_boosters_are_refused(library, settings, n_classes):
+    package, name = library.split(".")
+    own = {"subsample_freq": 1, "verbose": -1} if package == "lightgbm" else {}
+    model = getattr(pytest.importorskip(package), name)(n_estimators=10, **settings, **own)
+    rows, labels = make_classification(
+        4000, 6, n_informative=4, n_classes=n_classes, flip_y=0.3, random_state=0
+    )
+    rows = pd.DataFrame(rows, columns=list("uvwxyz"))
+    model.fit(rows[:2000], labels[:2000])
+    with pytest.raises(InputError, match="training rows"):
+        certify_heldout(model, rows[:2000][::-1], labels[:2000][::-1])
+    assert not certify_heldout(model, rows[2000:], labels[2000:]).warnings
+
+
+def test_a_check_that_could_not_run_says_so():
+    def notes(model, **given):
+        return " ".join(certify_heldout(model.fit(X, Y), X_TEST, Y_TEST, **given).notes)
+
+    for model in (LogisticRegression(), DecisionTreeClassifier(max_depth=3)):
+        assert "could not run" in notes(model)
+        assert "X_train=" in notes(model)
+        assert "could not run" not in notes(model, X_train=X)
+    assert "could not run" not in notes(KNeighborsClassifier())
+
+
+def test_a_split_by_class_is_not_taken_for_the_training_rows():
+    labels = np.arange(400) % 10
+    rows = labels[:, None] + np.random.default_rng(0).random((400, 1)) / 4
+    tree = DecisionTreeClassifier().fit(rows[:200], labels[:200])
+    assert not certify_heldout(tree, rows[200:], labels[200:]).warnings
+
+
+def test_nor_is_a_chance_match_in_a_few_leaves():
+    rows = np.arange(120)[:, None] % 4
+    tree = DecisionTreeClassifier().fit(rows[:60], rows[:60, 0] % 2)
+    assert not certify_heldout(tree, rows[60:], rows[60:, 0] % 2).warnings
 
 
 def test_a_forest_on_an_easy_table_is_caught_too():

@@ -10,20 +10,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from genbound.models.pipelines import front_and_last
+from genbound.models.leaf_counts import Leaves, leaf_counts
+from genbound.models.wrappers import Wrapper
 
-_MOST_TREES = 20
 _SMALL_LEAF = 2
 # New rows would leave some of this many small leaves short.
 _ENOUGH_SMALL_LEAVES = 60
 # New rows would not fill this many leaves exactly as the training rows did.
 _ENOUGH_EQUAL_LEAVES = 7
 _ENOUGH_CLOSE_VOTES = 30
+# The chi-squared law is trusted for leaves that expect this many rows, and only far from its mean.
+_LEAST_EXPECTED, _SCATTER, _CHANCE = 5, 0.4, 1e-7
 
 
 @dataclass(frozen=True)
@@ -41,26 +47,52 @@ class Inspection:
     traces: list[Trace]
     features: Any = None
     stored: Any = None
+    # Whether those are all of its training rows.
+    complete: bool = False
 
 
 def inspect(model: BaseEstimator, X: Any, y: NDArray[Any]) -> Inspection:
     """Compare rows with whatever the model remembers."""
-    front, last = front_and_last(model)
     traces: list[Trace] = []
-    # A model that cannot be read in this way has nothing to show.
-    with suppress(ValueError, TypeError, AttributeError, IndexError):
-        for _, step in front:
+    # A model from any package may fail to be read in any way. It then has nothing to show.
+    with suppress(Exception):
+        *front, last = _steps(model)
+        for step in front:
             traces += _in_scaler(step, X)
             X = step.transform(X)
         if hasattr(last, "_fit_X"):
-            return Inspection(traces, X, last._fit_X)
-        Z = sparse.csr_matrix(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float)
+            return Inspection(traces, X, last._fit_X, complete=True)
         vectors = getattr(last, "support_vectors_", None)
-        if isinstance(vectors, np.ndarray) and not sparse.issparse(Z):
+        if isinstance(vectors, np.ndarray) and not sparse.issparse(X):
+            Z = np.asarray(X, dtype=float)
             return Inspection([*traces, *_in_support_vectors(last, Z)], Z, vectors)
-        traces += _in_leaves(last, Z)
+        n_classes = len(getattr(last, "classes_", [0]))
+        traces += _in_leaves(leaf_counts(last, X), n_classes)
         traces += _in_votes(last, X, y)
+        for member in _members(last):
+            traces += inspect(member, X, y).traces
     return Inspection(traces)
+
+
+def _steps(model: Any) -> list[Any]:
+    """List the fitted steps that a row passes through, without the wrappers around them."""
+    if isinstance(model, FrozenEstimator | Wrapper):
+        return _steps(model.estimator)
+    if isinstance(model, Pipeline):
+        inner = [step for _, step in model.steps if step not in (None, "passthrough")]
+        # A step that resamples acts in training only.
+        return [s for step in inner if not hasattr(step, "fit_resample") for s in _steps(step)]
+    return _steps(model.best_estimator_) if hasattr(model, "best_estimator_") else [model]
+
+
+def _members(model: Any) -> list[Any]:
+    """List the fitted models inside a composite that are given its rows as they are."""
+    if isinstance(model, CalibratedClassifierCV):
+        return [each.estimator for each in model.calibrated_classifiers_]
+    if isinstance(model, OneVsRestClassifier) or hasattr(model, "named_estimators_"):
+        return list(model.estimators_)
+    inner = (getattr(model, name, None) for name in ("estimator_", "regressor_"))
+    return [member for member in inner if hasattr(member, "n_features_in_")]
 
 
 def _in_scaler(step: Any, X: Any) -> Iterator[Trace]:
@@ -80,35 +112,37 @@ def _in_support_vectors(last: Any, Z: Any) -> Iterator[Trace]:
         yield Trace("they are as many, and hold all of its support vectors", True)
 
 
-def _in_leaves(last: Any, Z: Any) -> Iterator[Trace]:
-    members = np.ravel(_boxed(getattr(last, "estimators_", [last])))[:_MOST_TREES]
-    trees = [member.tree_ for member in members if hasattr(member, "tree_")]
-    if not trees or hasattr(last, "estimators_features_") or Z.shape[1] != last.n_features_in_:
-        return
-    Z = Z.astype(np.float32)
+def _in_leaves(trees: list[Leaves], n_classes: int) -> Iterator[Trace]:
     # Trees that divide the rows alike are one coincidence, and not many.
-    pairs = {}
-    for tree in trees:
-        leaves = tree.children_left < 0
-        reached = np.bincount(tree.apply(Z), minlength=tree.node_count)
-        pairs[tuple(sorted(tree.n_node_samples[leaves]))] = (
-            tree.n_node_samples[leaves],
-            reached[leaves],
-        )
-    trained, given = (np.concatenate(side) for side in zip(*pairs.values(), strict=True))
-    n_trained = trees[0].weighted_n_node_samples[0]
+    trees = list({tuple(sorted(tree.trained)): tree for tree in trees}.values())
+    if not trees:
+        return
+    trained = np.concatenate([tree.trained for tree in trees])
+    given = np.concatenate([tree.given for tree in trees])
+    n_given, n_drawn, covers = trees[0].given.sum(), trees[0].n_drawn, (given >= trained).all()
     telling = (trained <= _SMALL_LEAF).sum() >= _ENOUGH_SMALL_LEAVES
-    if len(given) - len(pairs) >= _ENOUGH_EQUAL_LEAVES and (given == trained).all():
+    # A split by class fixes one count for each class.
+    n_free = sum(max(len(tree.given) - n_classes, 0) for tree in trees)
+    if n_free >= _ENOUGH_EQUAL_LEAVES and (given == trained).all():
         yield Trace("they fill its leaves exactly as its training rows did", True)
-    elif telling and Z.shape[0] <= 1.5 * n_trained and (given >= trained).all():
+    elif telling and n_given <= 1.5 * n_drawn and covers:
         sign = "they reach even its smallest leaves as often as its training rows did"
-        yield Trace(sign, bool(Z.shape[0] == n_trained))
+        yield Trace(sign, bool(n_given == n_drawn))
+    elif any(_too_alike(tree, n_classes) for tree in trees):
+        sign = "they fill its leaves far more like its training rows than new rows would"
+        yield Trace(sign, bool(covers))
 
 
-def _boxed(members: Any) -> NDArray[Any]:
-    if isinstance(members, np.ndarray):
-        return members
-    return np.fromiter(members, dtype=object, count=len(members))
+def _too_alike(tree: Leaves, n_classes: int) -> bool:
+    """Test for too little scatter between the two counts, as when most rows are in both."""
+    table = np.array([tree.trained, tree.given], dtype=float)
+    table = table[:, table.sum(axis=0) * table.sum(axis=1).min() >= _LEAST_EXPECTED * table.sum()]
+    if (n_free := table.shape[1] - n_classes) < 1 or not table.sum(axis=1).all():
+        return False
+    expected = stats.contingency.expected_freq(table)
+    # Counts are whole, so even a perfect match is taken to be off by half a row.
+    scatter = (((table - expected) ** 2 + 0.25) / expected).sum()
+    return bool(scatter < _SCATTER * n_free and stats.chi2.cdf(scatter, n_free) < _CHANCE)
 
 
 def _in_votes(last: Any, X: Any, y: NDArray[Any]) -> Iterator[Trace]:

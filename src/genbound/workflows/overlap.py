@@ -13,10 +13,14 @@ from genbound.results.text import counted
 from genbound.workflows.repeats import repeats
 
 _REMEDY = "Pass rows that it has never seen, or use certify_fitted for its training rows."
+_UNCHECKED = (
+    "The check for training rows among these rows could not run in full, since the model does not "
+    "keep them all. Any such row voids the bound. Pass X_train= to have them compared."
+)
 
 
 def overlap_notes(model: BaseEstimator, X: Any, y: NDArray[Any], X_train: Any) -> list[str]:
-    """Refuse rows that are plainly training rows. Return a note on any lesser sign."""
+    """Refuse rows that are plainly training rows. Note any lesser sign, or a partial check."""
     found = inspect(model, X, y)
     if certain := [trace.sign for trace in found.traces if trace.certain]:
         raise InputError(f"These are the model's training rows: {certain[0]}. {_REMEDY}")
@@ -43,4 +47,6 @@ def overlap_notes(model: BaseEstimator, X: Any, y: NDArray[Any], X_train: Any) -
         )
         warnings.warn(doubt, stacklevel=3)
         notes.insert(0, WARNING + doubt)
+    if X_train is None and not found.complete:
+        notes.append(_UNCHECKED)
     return notes
