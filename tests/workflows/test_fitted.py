@@ -2,8 +2,11 @@
 
 import pickle
 
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from sklearn.datasets import make_blobs
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -11,7 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
-from genbound import InputError, NotApplicableError, certify_fitted
+from genbound import InputError, NotApplicableError, certify_fitted, compare
+from genbound.learners import CondensedNeighbors, RandomSubset, StableSGD
+from genbound.report import plot_against_rows
 
 X, Y = make_blobs(600, centers=[(-2, 0), (2, 0)], random_state=0)
 MODEL = LogisticRegression().fit(X, Y)
@@ -72,3 +77,48 @@ def test_a_search_pays_for_its_candidates():
 def test_refusals(model, settings, error, message):
     with pytest.raises(error, match=message):
         certify_fitted(model, X, Y, **settings)
+
+
+@pytest.mark.parametrize("own_loss", [{}, {"loss": np.not_equal, "loss_max": 1}])
+def test_a_random_subset_of_rows_in_class_blocks_is_refused(own_loss):
+    y = np.repeat([1, 2, 0], 200)
+    subset = RandomSubset(LogisticRegression(), random_state=0).fit(X, y)
+    with pytest.raises(NotApplicableError, match="sorted by their target"):
+        certify_fitted(subset, X, y, **own_loss)
+
+
+@pytest.mark.parametrize(
+    ("model", "statuses"),
+    [
+        (RandomForestClassifier(5, random_state=0), ["assumed"]),
+        (StableSGD(random_state=0), ["assumed"]),
+        (RandomSubset(random_state=0), ["assumed"]),
+        (CondensedNeighbors(), ["assumed"]),
+        (LogisticRegression(), []),
+    ],
+    ids=str,
+)
+def test_a_route_that_needs_an_order_of_the_rows_assumes_it(model, statuses):
+    assumptions = certify_fitted(model.fit(X, Y), X, Y).assumptions
+    assert [a.status for a in assumptions if a.name == "row-order"] == statuses
+
+
+def rows_plotted(certificate):
+    return plot_against_rows(certificate, Figure().subplots()).lines[1].get_xdata()
+
+
+def test_memorised_coin_flips_give_no_forecast_of_the_bound():
+    rng = np.random.default_rng(0)
+    rows, y = rng.normal(size=(400, 10)), rng.integers(2, size=400)
+    booster = HistGradientBoostingClassifier(max_iter=40, min_samples_leaf=5)
+    compared = compare(booster, rows, y, methods=["vc"])["vc"]
+    certificate = certify_fitted(booster.fit(rows, y), rows, y)
+    assert certificate.terms["observed"] < 0.05
+    for advice in (certificate.notes[-1], compared.reason):
+        assert "no forecast of the bound" in advice
+        assert "%" not in advice
+    assert max(rows_plotted(certificate)) == 400
+
+
+def test_a_bound_near_the_training_error_supports_a_forecast():
+    assert max(rows_plotted(certify_fitted(MODEL, X, Y))) == 60_000

@@ -20,7 +20,8 @@ _N_POINTS = 17
 def plot_against_rows(certificate: Certificate, ax: "Axes | None" = None) -> "Axes":
     """Plot the bound that a model which did as well would get from other numbers of rows.
 
-    The curve is a forecast. Only the marked point is certified.
+    The curve is a forecast. Only the marked point is certified. If the bound is far above a loss
+    on training rows, which more rows may raise, the curve stops at that point.
 
     Parameters
     ----------
@@ -40,12 +41,17 @@ def plot_against_rows(certificate: Certificate, ax: "Axes | None" = None) -> "Ax
     >>> plot_against_rows(certificate, Figure().subplots()).get_xlabel()
     'Rows'
     """
-    n = certificate.n_rows
-    needed = forecast.rows_needed(certificate) if certificate.vacuous else None
-    sizes = np.geomspace(max(n / 4, 1), max(100 * n, 3 * (needed or 0)), _N_POINTS)
+    n, supported = certificate.n_rows, forecast.is_supported(certificate)
+    needed = forecast.rows_needed(certificate) if certificate.vacuous and supported else None
+    most = max(100 * n, 3 * (needed or 0))
+    sizes = np.geomspace(max(n / 4, 1), most if supported else n, _N_POINTS)
     rows = sorted({n, *(round(size) for size in sizes)})
     bounds = [forecast.bound_at(certificate, n_rows=size) for size in rows]
     ax = _curve(certificate, ax, rows, bounds, n, "forecast")
+    if not supported:
+        ax.set_xlim(right=most)
+        words = "No forecast:\nthe training loss\nmay rise with\nmore rows"
+        ax.text(0.64, 0.5, words, ha="center", va="center", color=_DARK, transform=ax.transAxes)
     ax.set_xlabel("Rows")
     ax.xaxis.set_major_formatter(lambda value, _: _short(value))
     return ax

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import describe, n_searched
 from genbound.models.pipelines import last_step
 from genbound.models.vetting import predicts_numbers, require_fitted
@@ -32,6 +33,14 @@ _TRAINING_ROWS = Assumption(
     "assumed",
     "These are the rows that the model was trained on, all of them, and none was removed or "
     "relabelled for how it was predicted. Its kind and settings were chosen without them.",
+)
+# These need the positions that the model's seed drew to be independent of the rows there.
+_SEEDED_ROUTES = ("pac-bayes-forest", "sgd-stability")
+_RANDOM_ORDER = Assumption(
+    "row-order",
+    "assumed",
+    "The rows are as they were drawn, or shuffled, or else the model's seed was drawn at random. "
+    "Among sorted rows, a fixed seed picks the same ranks in every sample.",
 )
 
 
@@ -141,7 +150,7 @@ def certify_fitted(
             model_name=describe(finding.model),
             labels=labels,
             findings=[f"The model was trained elsewhere on these {counted(len(rows), 'row')}."],
-            assumptions=[_TRAINING_ROWS],
+            assumptions=[_TRAINING_ROWS, *[_RANDOM_ORDER] * (route.name in _SEEDED_ROUTES)],
         )
         certificates.append(certificate)
     if not certificates:
@@ -169,6 +178,7 @@ def _routes(method: str, model: BaseEstimator, loss: Loss, declared: bool) -> li
         if route.recognises(last) and not unserved(route, loss, Breakdown())
     ]
     if not routes:
+        refuse_unknown_settings(last)
         raise NotApplicableError(
             f"No theorem here bounds the {loss.risk} of a fitted {type(last).__name__} from its "
             "training rows. Pass the unfitted estimator to certify, or unseen rows to "

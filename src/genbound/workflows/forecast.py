@@ -14,6 +14,11 @@ _MOST_EVIDENCE = 10**9
 _ROUGHLY = 1.03
 # A bound is of use once it is within this share of the loss's range of what was observed.
 _USEFUL_GAP = 0.1
+# What these observe is not flattered by fitting. The others observe a loss on training rows.
+_OUT_OF_SAMPLE = {
+    *("holdout", "occam-candidates", "progressive", "pick-to-learn", "pac-bayes-forest"),
+    *("compression-preferent", "compression-random-subset", "compression-svm"),
+}
 
 
 def bound_at(
@@ -34,6 +39,15 @@ def useful_bound(certificate: Certificate) -> float:
     return certificate.terms["observed"] + _USEFUL_GAP * certificate.loss.loss_max
 
 
+def is_supported(certificate: Certificate) -> bool:
+    """Say whether the observed risk may be expected on a larger table.
+
+    A loss on training rows may be all memorising, unless the bound itself is near it.
+    """
+    near = certificate.bound <= useful_bound(certificate) and not certificate.vacuous
+    return near or certificate.route in _OUT_OF_SAMPLE
+
+
 def rows_needed(certificate: Certificate) -> int | None:
     """Return roughly the size of table that brings the bound down to `useful_bound`."""
     goal = useful_bound(certificate)
@@ -52,6 +66,12 @@ def advice(certificate: Certificate, n_rows: int | None) -> str:
     """Put the answer of `rows_needed` into words."""
     if n_rows is None:
         return "More rows alone would not make this bound useful for this model."
+    if not is_supported(certificate):
+        return (
+            f"A model of this size needs roughly {n_rows:,} rows, or more, for a bound near its "
+            "training loss. That loss may rise with more rows, so there is no forecast of the "
+            "bound itself. A hold-out shows how well the model does."
+        )
     goal = certificate.loss.written(useful_bound(certificate))
     return (
         f"If a model like this did as well on a larger table, the bound would fall to {goal} at "
