@@ -104,13 +104,11 @@ def _refuse_kept_state(part: Any) -> None:
 
 def _remembers(part: Any, change: dict[str, None]) -> bool:
     """Say whether clones differ after training on different rows, which are made up."""
-    width, classes = getattr(part, "n_features_in_", 2), getattr(part, "classes_", None)
+    width, classes = getattr(part, "n_features_in_", 2), getattr(part, "classes_", [0, 1])
     rng, states = np.random.default_rng(0), []
     # Outside code can turn down made-up rows in any way.
     with suppress(Exception), warnings.catch_warnings(action="ignore"):
-        labels = np.resize(
-            [0, 1] if classes is None else classes, max(_N_MADE_UP, np.size(classes))
-        )
+        labels = np.resize(classes, max(_N_MADE_UP, len(classes)))
         for _ in range(2):
             twin = fresh(part).set_params(**change)
             twin.fit(rng.random((len(labels), width), np.float32), rng.permutation(labels))

@@ -34,14 +34,6 @@ _TRAINING_ROWS = Assumption(
     "These are the rows that the model was trained on, all of them, and none was removed or "
     "relabelled for how it was predicted. Its kind and settings were chosen without them.",
 )
-# These need the positions that the model's seed drew to be independent of the rows there.
-_SEEDED_ROUTES = ("pac-bayes-forest", "sgd-stability")
-_RANDOM_ORDER = Assumption(
-    "row-order",
-    "assumed",
-    "The rows are as they were drawn, or shuffled, or else the model's seed was drawn at random. "
-    "Among sorted rows, a fixed seed picks the same ranks in every sample.",
-)
 
 
 def certify_fitted(
@@ -150,7 +142,7 @@ def certify_fitted(
             model_name=describe(finding.model),
             labels=labels,
             findings=[f"The model was trained elsewhere on these {counted(len(rows), 'row')}."],
-            assumptions=[_TRAINING_ROWS, *[_RANDOM_ORDER] * (route.name in _SEEDED_ROUTES)],
+            assumptions=[_TRAINING_ROWS],
         )
         certificates.append(certificate)
     if not certificates:

@@ -29,6 +29,12 @@ _BAGS = Assumption(
     "Each tree's bag was drawn again from its seed alone, and reproduces the weight of every class "
     "in every leaf.",
 )
+_RANDOM_ORDER = Assumption(
+    "row-order",
+    "assumed",
+    "The rows are as they were drawn, or shuffled, or else the model's seed was drawn at random. "
+    "Among sorted rows, a fixed seed picks the same ranks in every sample.",
+)
 
 
 def _run(job: Job) -> Finding:
@@ -56,7 +62,7 @@ def _vet_fitted(model: BaseEstimator) -> None:
 
 def _run_fitted(job: FittedJob) -> Finding:
     _vet_fitted(job.model)
-    return Finding(model=job.model, evidence=_out_of_bag(job), assumptions=(_BAGS,))
+    return Finding(model=job.model, evidence=_out_of_bag(job), assumptions=(_RANDOM_ORDER, _BAGS))
 
 
 def _out_of_bag(job: FittedJob) -> dict[str, Any]:
