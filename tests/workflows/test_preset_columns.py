@@ -197,6 +197,11 @@ def test_a_pipeline_saved_from_polars_predicts_a_file(tmp_path, predicted):
     assert genbound.verify(tmp_path / "run", X, LATE).ok
 
 
+def test_a_period_is_the_day_on_which_it_starts():
+    days = [DATES.dt.to_period("D"), DATES.dt.floor("D")]
+    np.testing.assert_array_equal(*(TableEncoder().fit_transform(it.to_frame()) for it in days))
+
+
 def test_a_lone_gap_may_have_any_type():
     encoder = TableEncoder().fit(pd.DataFrame({"wait": WAITS, "day": DATES}))
     gaps = [pd.DataFrame({"wait": [gap], "day": [gap]}) for gap in (pd.NaT, None, np.nan)]

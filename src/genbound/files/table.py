@@ -144,13 +144,13 @@ def _dense_table(
         choice.consider(i, columns.pop(i), labels.labelled, rows)
     X = choice.frame()
 
-    features = [
+    described = [
         Column(name=grid.names[i], position=i, kind=feature.kind, date_layout=feature.date_layout)
         for i, feature in choice.features.items()
     ]
     n_columns = max(len(grid.names) - grid.n_spare, 1 + max(label_at, *choice.features))
     layout = Dense(
-        features=features,
+        features=described,
         has_header=grid.has_header,
         n_columns=n_columns,
         n_spare=len(grid.names) - n_columns,

@@ -89,7 +89,7 @@ def as_floats(name: object, column: Series, reading: str) -> NDArray[np.float64]
     try:
         if held == ISO and column.dtype != object:
             is_period = isinstance(column.dtype, pd.PeriodDtype)
-            return as_days(column.dt.to_timestamp() if is_period else column)
+            return as_days(pd.Series(column.dt.to_timestamp()) if is_period else column)
         if held == SECONDS or (reading, held) == (SECONDS, TEXT):
             return np.asarray(pd.to_timedelta(column).to_numpy() / np.timedelta64(1, "s"))
         if held == PLAIN or (reading, held) == (PLAIN, TEXT):
