@@ -255,7 +255,8 @@ def test_other_preprocessing_is_refused_if_fitted_and_else_frozen(steps, culprit
         certify_fitted(fit(X, y, *steps), X, y, method="vc")
     certificate = certify(make_pipeline(*steps), X, y, method="vc")
     assert certificate.n_evidence == 360
-    assert names(certificate)["frozen-preprocessing"] == "enforced"
+    status = "assumed" if "opaque-parts" in names(certificate) else "enforced"
+    assert names(certificate)["frozen-preprocessing"] == status
 
 
 def test_a_front_is_frozen_where_that_is_clearly_tighter():

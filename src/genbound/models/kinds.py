@@ -12,7 +12,7 @@ from sklearn.svm import SVC, NuSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from genbound.models.known import NODE_FIELDS, NODE_KINDS, SETTINGS
-from genbound.results.errors import NotApplicableError
+from genbound.results.errors import InputError, NotApplicableError
 
 SVCS = {NuSVC, SVC}
 TREES = {DecisionTreeClassifier, ExtraTreeClassifier}
@@ -53,6 +53,8 @@ def refuse_unknown_settings(*models: Any) -> None:
     """Name the setting for which `is_exactly` turns one of these down, if a setting is why."""
     for model in models:
         if reason := _unknown_setting(model):
+            if hasattr(model, "_parameter_constraints") and not hasattr(model, "n_features_in_"):
+                _refuse_mistakes(model)
             raise NotApplicableError(f"genbound cannot read this {type(model).__name__}: {reason}.")
 
 
@@ -70,6 +72,14 @@ def known_nodes(nodes: NDArray[Any], model: Any) -> NDArray[Any]:
             f"may do more than compare a feature with a threshold. Use {_WAY_OUT}."
         )
     return nodes
+
+
+def _refuse_mistakes(model: Any) -> None:
+    """A value that scikit-learn itself turns down is bad input, under any method."""
+    try:
+        model._validate_params()
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def _unknown_setting(model: Any) -> str | None:
