@@ -3,19 +3,14 @@
 import itertools
 import math
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import stats
 
 import exact
 from genbound import bounds
-
-# A sound bound fails a seeded test of its miss rate with at most this chance.
-LEVEL = 1e-4
-
-
-def misses_too_often(misses, delta):
-    return stats.binomtest(int(sum(misses)), len(misses), delta, "greater").pvalue < LEVEL
+from problems import misses_too_often
 
 
 @pytest.mark.parametrize("anytime", [False, True])
@@ -59,6 +54,38 @@ def test_coverage_on_skewed_losses_where_sorting_them_fails():
 
     assert not misses_too_often(misses(samples), 0.1)
     assert misses_too_often(misses(np.sort(samples)), 0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_mixture_brackets_the_value_at_which_its_gambler_wins(seed):
+    rng = np.random.default_rng(seed)
+    losses, delta = rng.beta(*10 ** rng.uniform(-1, 1, 2), size=120), 10 ** -rng.uniform(0.3, 8)
+
+    @mpmath.workdps(40)
+    def wealth(u):
+        u, usual = mpmath.mpf(u), mpmath.sqrt(-2 * mpmath.log(delta) / 120) / 0.4
+        bets = [min(usual * 2**k, 0.9 / (1 - u)) for k in range(8)]
+        wins = [mpmath.fprod(1 + bet * (u - x) for x in losses.tolist()) for bet in bets]
+        return sum(win / 2 ** (k + 1) for k, win in enumerate(wins))
+
+    u = bounds.mixture_betting(losses, delta=delta)
+    assert u == 1 or wealth(u) >= 1 / delta
+    assert wealth(u * (1 - 1e-6)) < 1 / delta
+    assert bounds.mixture_betting(np.sort(losses), delta=delta) == u
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (0.1, 0.3)])
+@pytest.mark.parametrize("n", [1, 10, 190])
+def test_the_mixture_covers_two_valued_losses_by_summation(n, low, high):
+    def worst_miss(delta):
+        counts = np.arange(n + 1)
+        samples = [np.where(np.arange(n) < k, high, low) for k in counts]
+        claims = np.array([bounds.mixture_betting(losses, delta=delta) for losses in samples])
+        shares = (np.nextafter(claims[claims < high], 1) - low) / (high - low)
+        return stats.binom.cdf(counts[claims < high], n, shares).max(initial=0)
+
+    assert worst_miss(0.05) <= 0.05
+    assert n < 190 or worst_miss(0.9) > 0.05
 
 
 def test_only_the_anytime_bound_survives_repeated_looks():

@@ -16,7 +16,7 @@ loss_max : float or array
     The loss lies between 0 and this value, which is fixed without seeing the rows.
 """
 
-from genbound.bounds._betting import betting
+from genbound.bounds._betting import betting, mixture_betting
 from genbound.bounds._binomial import binomial_upper
 from genbound.bounds._capped import capped_compression
 from genbound.bounds._compression import (
@@ -74,6 +74,7 @@ __all__ = [
     "kl_upper",
     "log_sauer",
     "massart",
+    "mixture_betting",
     "occam",
     "oracle_excess",
     "pac_bayes_kl",

@@ -1,4 +1,8 @@
-"""The bound on a mean loss by betting. The proof is in docs/proofs/bounds.md."""
+"""Bounds on a mean loss by betting. The proofs are in docs/proofs/bounds.md."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,10 +10,15 @@ from numpy.typing import ArrayLike
 from genbound.bounds._arguments import Bound, Floats
 from genbound.bounds._formula import in_range, may_overflow, outward, per_row, read
 
+# The logarithm of what a gambler wins by betting that the risk is below a value.
+_LogWealth: TypeAlias = Callable[[float], float]
+
 # The relative width at which the search stops.
 _WIDTH = 1e-7
 # Allowance for the rounding in a long sum of logarithms.
 _LOG_ERROR = 1e-9
+# The mixture's bets suit losses with these standard deviations, and get these shares of the wealth.
+_SPREADS, _SHARES = 0.4 / 2 ** np.arange(8), 0.5 / 2 ** np.arange(8)
 
 
 @may_overflow
@@ -47,13 +56,52 @@ def betting(
     >>> round(betting(losses, delta=0.05), 3), round(betting(losses, delta=0.05, anytime=True), 3)
     (0.175, 0.176)
     """
+    return _bound(partial(_in_order, anytime=anytime), losses, delta, loss_max, cap)
+
+
+@may_overflow
+def mixture_betting(
+    losses: ArrayLike, *, delta: ArrayLike, loss_max: ArrayLike = 1, cap: ArrayLike = 0.9
+) -> Bound:
+    """Bound a fixed model's risk by betting, whatever the order of the losses.
+
+    The gambler of `betting` splits the wealth among eight fixed bets, and counts it once at the
+    end. That is somewhat wider, and holds for sorted rows too.
+
+    Parameters
+    ----------
+    losses : array of length n
+        The losses on rows that had no influence on the model, in any order.
+    cap : float or array
+        The largest share of the wealth that one bet can lose, fixed without seeing the rows.
+
+    References
+    ----------
+    .. [1] Waudby-Smith and Ramdas (2024), Estimating Means of Bounded Random Variables by Betting.
+
+    Examples
+    --------
+    >>> losses = np.random.default_rng(0).beta(2, 10, size=500)
+    >>> mixture_betting(losses, delta=0.05) == mixture_betting(np.sort(losses), delta=0.05)
+    True
+    """
+    return _bound(_in_any_order, losses, delta, loss_max, cap)
+
+
+def _bound(
+    gambler: Callable[[Floats, float, float], _LogWealth],
+    losses: ArrayLike,
+    delta: ArrayLike,
+    loss_max: ArrayLike,
+    cap: ArrayLike,
+) -> Bound:
     if isinstance(losses, np.ndarray) and losses.dtype == bool:
         losses = losses.astype(float)
     losses = per_row("losses", losses)
     shape, (level, top, cap) = read(delta=delta, loss_max=loss_max, cap=cap)
     rates = [
-        _least_rejected(in_range("losses", losses, most) / most, -log_delta, share, anytime)
-        for log_delta, most, share in zip(level, top, cap, strict=True)
+        _least_rejected(gambler(in_range("losses", losses, most) / most, goal, share), goal)
+        for goal, most, share in zip(-level, top, cap, strict=True)
     ]
     return outward(top * np.array(rates), shape, top)
 
@@ -67,20 +115,38 @@ def _bets(x: Floats, goal: float, anytime: bool) -> Floats:
     return np.asarray(np.sqrt(2 * goal / (horizon * variances)))
 
 
-def _least_rejected(x: Floats, goal: float, cap: float, anytime: bool) -> float:
+def _in_order(x: Floats, goal: float, cap: float, anytime: bool) -> _LogWealth:
+    bets = _bets(x, goal, anytime)
+
+    def highest(u: float) -> float:
+        wealth = u - x
+        wealth *= np.minimum(bets, cap / (1 - u))
+        return float(np.cumsum(np.log1p(wealth, out=wealth), out=wealth).max())
+
+    return highest
+
+
+def _in_any_order(x: Floats, goal: float, cap: float) -> _LogWealth:
+    values, counts = np.unique(x, return_counts=True)
+    bets = np.sqrt(2 * goal / x.size) / _SPREADS
+
+    def final(u: float) -> float:
+        logs = np.log1p(np.outer(np.minimum(bets, cap / (1 - u)), u - values)) @ counts
+        return float(np.logaddexp.reduce(logs + np.log(_SHARES)))
+
+    return final
+
+
+def _least_rejected(log_wealth: _LogWealth, goal: float) -> float:
     """Bisect for the least `u` at which the logarithm of the wealth reaches `goal`.
 
     The points tried are the same for all data, and appending rows only adds rejections. So the
     anytime bound cannot rise, even in its last digit.
     """
-    bets = _bets(x, goal, anytime)
     low, high = 0.0, 1.0
     while high - low > _WIDTH * high:
         u = (low + high) / 2
-        wealth = u - x
-        wealth *= np.minimum(bets, cap / (1 - u))
-        np.cumsum(np.log1p(wealth, out=wealth), out=wealth)
-        if wealth.max() >= goal + _LOG_ERROR:
+        if log_wealth(u) >= goal + _LOG_ERROR:
             high = u
         else:
             low = u

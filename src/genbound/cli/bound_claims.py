@@ -34,6 +34,7 @@ GROUPS: dict[str, dict[str, Claim]] = {
         "chernoff": _RISK,
         "empirical_bernstein": _RISK,
         "betting": _RISK,
+        "mixture_betting": _RISK,
         "progressive": _RISK._replace(subject="the average risk of the snapshots"),
         "disagreement_transfer": _RISK._replace(
             subject="if the first bound holds, the second classifier's error rate"
