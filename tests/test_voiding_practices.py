@@ -134,7 +134,8 @@ def test_an_adaptive_search_pays_for_all_that_it_could_have_chosen():
         certify_fitted(other.fit(X, Y), X, Y)
 
 
-def test_the_split_ignores_the_labels():
+@pytest.mark.usefixtures("one_shuffle")
+def test_the_split_is_not_stratified():
     rng = np.random.default_rng(0)
     tickets = rng.permutation(200)[:, None]
     first, second = (

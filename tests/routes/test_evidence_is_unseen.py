@@ -54,6 +54,7 @@ def test_only_design_rows_and_counted_rows_reach_a_fit(method):
     assert n_wrong == evidence.get("n_errors", evidence.get("n_failing"))
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_plan_of_pick_to_learn_ignores_the_evidence():
     X, y = numbered_table()
     FITTED_ON.clear()
@@ -97,6 +98,7 @@ def test_the_design_rows_only_grow_and_stop_growing_once_evidence_is_read():
 @pytest.mark.parametrize(
     ("classes", "odd"), [(np.array([1.0, 0.0]), 0.5), (np.array(["b", "a"], dtype=object), 7)]
 )
+@pytest.mark.usefixtures("one_shuffle")
 def test_an_odd_evidence_label_does_not_change_the_model(classes, odd):
     X, y = numbered_table()
     labels = classes[y]

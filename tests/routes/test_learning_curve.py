@@ -23,6 +23,7 @@ def test_too_few_rows_for_the_pilots_give_the_usual_split(n, learner):
     assert design_share(Lottery(4, noise=0), n, learner) == pytest.approx(0.62)
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_split_ignores_the_evidence():
     rng = np.random.default_rng(0)
     X, y = np.arange(400)[:, None], rng.integers(2, size=400)

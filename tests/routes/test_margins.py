@@ -85,6 +85,7 @@ def test_rescaling_the_weights_changes_nothing(method):
 
 
 @pytest.mark.parametrize("method", MARGIN_METHODS)
+@pytest.mark.usefixtures("one_shuffle")
 def test_a_kernel_gives_the_bound_of_its_explicit_features(method):
     squares = np.column_stack([X**2, np.sqrt(2) * X.prod(axis=1), np.sqrt(2) * X, np.ones(len(X))])
     by_kernel = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.1, tol=1e-6)

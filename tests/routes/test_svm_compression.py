@@ -75,6 +75,7 @@ def test_a_model_far_from_the_solution_for_these_rows_is_refused(kind, train):
         fitted(train(kind()))
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_design_rows_fix_gamma_and_the_weights_and_are_trained_on_but_not_counted():
     learner = SVC(class_weight="balanced")
     certificate = genbound.certify(learner, X, Y, method="compression")

@@ -3,6 +3,7 @@
 import enum
 import functools
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,9 @@ def test_the_same_call_gives_the_same_certificate_and_leaves_the_estimator_alone
 def test_a_given_seed_is_kept_and_a_drawn_seed_is_recorded():
     drawn = genbound.certify(ExtraTreeClassifier(random_state=7), X, y, random_state=None)
     assert drawn.model.random_state == 7
-    assert drawn == genbound.certify(drawn.model, X, y, random_state=drawn.seed)
+    again = genbound.certify(drawn.model, X, y, random_state=drawn.seed)
+    # A seed that is passed in is not known to be random, which the assumptions say.
+    assert drawn == replace(again, assumptions=drawn.assumptions)
 
 
 @each_route
@@ -171,6 +174,7 @@ def test_a_rare_class_never_crashes(estimator, method, n_common_classes):
 
 
 @each_route
+@pytest.mark.usefixtures("one_shuffle")
 def test_unseen_labels_count_as_errors(method):
     # A third of the rows have a label of their own, and the rest are easy.
     labels = np.where(np.arange(300) % 3, "usual", np.arange(300).astype(str))
@@ -181,7 +185,8 @@ def test_unseen_labels_count_as_errors(method):
 def test_a_bound_that_a_constant_would_meet_is_pointed_out():
     noise = np.random.default_rng(0).random(300) < 0.1
     assert "Always answering 'False'" in genbound.certify("logistic", X, noise).notes[0]
-    assert not genbound.certify("logistic", *load_breast_cancer(return_X_y=True)).notes
+    useful = genbound.certify("logistic", *load_breast_cancer(return_X_y=True))
+    assert useful.notes == useful.warnings
 
 
 @pytest.mark.parametrize(

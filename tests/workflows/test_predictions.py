@@ -136,7 +136,7 @@ def test_a_tolerance_is_chosen_on_rows_that_are_then_not_evidence():
     assert recount_predictions(certificate, [(y, 0 * y, None)]) == certificate.evidence
 
 
-def test_sorted_losses_are_shuffled_before_betting():
+def test_sorted_losses_are_covered_where_betting_in_their_order_is_not():
     rng = np.random.default_rng(0)
     samples = (np.sort(rng.random(60)) for _ in range(150))
     found = [

@@ -101,7 +101,7 @@ def test_it_can_be_kept(tmp_path, capsys):
 
 def test_as_the_only_column_it_stays_with_a_warning():
     certificate = genbound.certify("tree", NUMBERED[["n"]], SORTED, method="holdout")
-    assert certificate.notes[0].startswith("Warning: Column 'n': an identifier")
+    assert any(w.startswith("Warning: Column 'n': an identifier") for w in certificate.warnings)
 
 
 @pytest.mark.parametrize("named", [True, False])

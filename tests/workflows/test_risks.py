@@ -28,6 +28,7 @@ def test_each_regression_preset_states_its_tolerance(name):
     assert recount(certificate, *AMOUNTS) == certificate.evidence
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_tolerance_ignores_the_evidence():
     rows, y = AMOUNTS
     first = certify(KNeighborsRegressor(1), rows, y, method="holdout")

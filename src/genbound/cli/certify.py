@@ -11,6 +11,7 @@ import genbound
 from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
 from genbound.cli.reading import READING, File, Reading
 from genbound.cli.terminal import show, working
+from genbound.cli.values import Seed, random_state
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.ledger import check_delta
@@ -30,7 +31,7 @@ def certify(
     model: str = "auto",
     method: str = "auto",
     delta: float = 0.05,
-    seed: int = 0,
+    seed: Seed = 0,
     n_candidates: int = 1,
     per_class: bool = False,
     inequality: str = "auto",
@@ -52,13 +53,14 @@ def certify(
         logistic, ridge, linear-svm, svm, tree, forest, boosting, mlp, knn, perceptron,
         condensed, stable or stable-sgd. auto picks one at no cost to the bound.
     method
-        auto aims at the tightest bound, and no-holdout at the tightest under which every row can
-        shape the model. Or one of holdout, occam, vc, rademacher, stability, sgd-stability,
-        compression, pick-to-learn, pac-bayes and progressive.
+        auto aims at the tightest bound. Or one of holdout, occam, vc, rademacher, stability,
+        sgd-stability, compression, pick-to-learn (also called no-holdout), pac-bayes and
+        progressive.
     delta
         The allowed chance that the bound is wrong.
     seed
-        Seeds the shuffle and the model.
+        Seeds the shuffle and the model. With random, one is drawn and recorded, and the guarantee
+        is exact for rows in any order.
     n_candidates
         How many runs on this table you will choose among. The bound pays for the choice.
     per_class
@@ -80,28 +82,34 @@ def certify(
         progress("Reading the table", 0, 1)
         table, settings = _read(file, target, risk, reading)
         further, notes = (None, ()) if unlabeled is None else _further(unlabeled, table, reading)
-        certificate = genbound.certify(
-            model,
-            table.X,
-            table.y,
-            method=method,
+        from genbound.files.runs.origin import of_table
+        from genbound.workflows.certify import certify_table
+        from genbound.workflows.request import as_request
+
+        request = as_request(
             delta=delta,
-            random_state=seed,
+            random_state=random_state(seed),
             n_candidates=n_candidates,
             per_class=per_class,
             inequality=inequality,
-            unlabeled=further,
             progress=progress,
             **settings,
         )
-        from genbound.files.runs.origin import of_table
-
+        certificate = certify_table(
+            model, table.X, table.y, table.groups, request, method, further, table.side
+        )
         origin = None if delivery.out is None else of_table(table)
     if compare is None:
         compare = len(table.y) <= _MOST_COMPARED_ROWS and table.X.shape[1] <= _MOST_COMPARED_COLUMNS
     chosen = _chosen_preset(certificate)
     others = partial(
-        genbound.compare, chosen, table.X, table.y, delta=delta, random_state=seed, **settings
+        genbound.compare,
+        chosen,
+        table.X,
+        table.y,
+        delta=delta,
+        random_state=request.seed,
+        **settings,
     )
     certificate = replace(certificate, notes=table.notes + notes + certificate.notes)
     delivery.finish(certificate, risk, origin, table.X, others if compare else None)
@@ -115,7 +123,7 @@ def compare(
     model: str = "auto",
     method: list[str] | None = None,
     delta: float = 0.05,
-    seed: int = 0,
+    seed: Seed = 0,
     risk: Risk = RISK,
     reading: Reading = READING,
     json: bool = False,
@@ -135,7 +143,7 @@ def compare(
     delta
         The allowed chance that any one bound is wrong.
     seed
-        Seeds the shuffle and the models.
+        Seeds the shuffle and the models. With random, one is drawn and recorded.
     json
         Print one JSON object.
     """
@@ -149,7 +157,7 @@ def compare(
             table.y,
             methods=method,
             delta=delta,
-            random_state=seed,
+            random_state=random_state(seed),
             progress=progress,
             **settings,
         )

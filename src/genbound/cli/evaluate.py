@@ -5,6 +5,7 @@ from dataclasses import replace
 from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
 from genbound.cli.reading import FILE_FORM, File, FileForm
 from genbound.cli.terminal import working
+from genbound.cli.values import Seed, random_state
 from genbound.files.options import Task
 
 
@@ -17,7 +18,7 @@ def evaluate(
     per_class: bool = False,
     inequality: str = "auto",
     delta: float = 0.05,
-    seed: int = 0,
+    seed: Seed = 0,
     n_candidates: int = 1,
     task: Task | None = None,
     text_labels: bool = False,
@@ -43,7 +44,7 @@ def evaluate(
     delta
         The allowed chance that the bound is wrong.
     seed
-        Seeds any random order or split of the rows.
+        Seeds the choice of the rows that set an open tolerance. With random, one is drawn.
     n_candidates
         How many models were scored on these rows. The bound pays for the choice.
     task
@@ -69,7 +70,7 @@ def evaluate(
         ) as rows:
             request = as_request(
                 delta=delta,
-                random_state=seed,
+                random_state=random_state(seed),
                 n_candidates=n_candidates,
                 positive=None if risk.positive is None else rows.label(risk.positive),
                 per_class=per_class,
@@ -81,7 +82,7 @@ def evaluate(
                 task=rows.task,
             )
             if delivery.out is None:
-                certificate, origin = certify_batches(rows, request), None
+                certificate, origin = certify_batches(rows, request, side=rows.side), None
             else:
                 from genbound.files.runs.origin import PredictionFile, WatchedFile
 
@@ -94,5 +95,6 @@ def evaluate(
                     form=form,
                 )
                 watched = WatchedFile(rows, reading)
-                certificate, origin = certify_batches(watched, request), watched.origin()
+                certificate = certify_batches(watched, request, side=rows.side)
+                origin = watched.origin()
     delivery.finish(replace(certificate, notes=rows.notes() + certificate.notes), risk, origin)

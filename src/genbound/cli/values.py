@@ -6,11 +6,18 @@ from decimal import Decimal
 from functools import reduce
 from operator import or_
 from types import NoneType
-from typing import Any, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from cyclopts import Token, convert
 
 from genbound.results.text import quoted
+
+Seed: TypeAlias = int | Literal["random"]
+
+
+def random_state(seed: Seed) -> int | None:
+    """Return what `--seed` stands for in Python."""
+    return None if seed == "random" else seed
 
 
 def as_typed(kind: Any, tokens: Sequence[Token]) -> Any:

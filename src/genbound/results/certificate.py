@@ -44,6 +44,8 @@ class Certificate:
         The result that the route applies.
     n_rows, n_evidence : int
         Rows given, and those among them that count as evidence.
+    n_trained : int or None
+        The rows that trained the model. It is None if they are not known, as with a test set.
     evidence : mapping
         The numbers from which the route computes `bound`.
     terms : mapping
@@ -76,6 +78,7 @@ class Certificate:
     theorem: str
     n_rows: int
     n_evidence: int
+    n_trained: int | None = None
     evidence: Mapping[str, Any] = field(repr=False)
     terms: Mapping[str, float]
     findings: tuple[str, ...] = field(repr=False)
@@ -182,6 +185,7 @@ class Certificate:
             "n_candidates": self.n_candidates,
             "n_rows": self.n_rows,
             "n_evidence": self.n_evidence,
+            "n_trained": self.n_trained,
             "evidence": copy.deepcopy(dict(self.evidence)),
             "terms": dict(self.terms),
             "findings": list(self.findings),

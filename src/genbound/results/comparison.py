@@ -111,7 +111,7 @@ def _line(outcome: Outcome) -> str:
     if (found := outcome.certificate) is None:
         return f"  {outcome.method:15}{'not applicable':>16}"
     bound = "vacuous" if found.vacuous else found.loss.written(found.bound)
-    observed = found.loss.written(found.terms["observed"])
+    observed = found.loss.observed(found.terms["observed"])
     return f"  {outcome.method:15}{bound:>16}{observed:>11}{found.n_evidence:>15,}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from genbound.results.text import number_toward, percent_up
+from genbound.results.text import number_toward, percent, percent_up
 
 LossName: TypeAlias = Literal["zero-one", "miss", "absolute", "squared", "custom"]
 
@@ -55,8 +55,12 @@ class Loss:
         return self.risk if self.is_rate else f"{self.risk} ({self._clipped.rstrip(',')})"
 
     def written(self, risk: float) -> str:
-        """Write a value of the risk, rounded up."""
+        """Write a bound on the risk, rounded up."""
         return percent_up(risk) if self.is_rate else number_toward(risk, 1, digits=4)
+
+    def observed(self, mean: float) -> str:
+        """Write a mean loss that was observed, to the nearest."""
+        return percent(mean) if self.is_rate else number_toward(mean, 0, digits=4)
 
     def promise(self, bound: float) -> str:
         """Say that the risk is at most `bound`."""

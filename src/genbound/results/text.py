@@ -20,8 +20,21 @@ def percent_up(rate: float) -> str:
     >>> percent_up(0.052001), percent_up(0.25), percent_up(3.01e-7)
     ('5.21%', '25.00%', '0.000031%')
     """
-    decimals = max(2, 1 - (Decimal(rate).adjusted() + 2)) if rate else 2
+    decimals = _decimals(rate)
     return _percent(math.ceil(Fraction(rate) * 100 * 10**decimals), decimals) + "%"
+
+
+def percent(rate: float) -> str:
+    """Write an observed rate as a percentage, to the nearest. Only bounds round outward.
+
+    >>> percent(0.05), percent(2 / 3), percent(3.01e-7)
+    ('5.00%', '66.67%', '0.000030%')
+    """
+    return f"{rate:.{_decimals(rate)}%}"
+
+
+def _decimals(rate: float) -> int:
+    return max(2, 1 - (Decimal(rate).adjusted() + 2)) if rate else 2
 
 
 def percent_down(rate: float) -> str:

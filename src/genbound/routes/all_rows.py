@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 from genbound.models.pipelines import Step, front_and_last, last_step, transformed
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes.features import declared_labels, prepare
 from genbound.routes.route import Evidence, Job
 from genbound.routes.rows import Rows
@@ -82,7 +82,7 @@ def errors_in_words(evidence: Evidence) -> str:
     k, n = evidence["n_errors"], evidence["n_evidence"]
     return (
         f"The model was wrong, or within rounding of it, on {k:,} of "
-        f"{counted(n, 'evidence row')} ({percent_up(k / n)}), which it was also trained on."
+        f"{counted(n, 'evidence row')} ({percent(k / n)}), which it was also trained on."
     )
 
 

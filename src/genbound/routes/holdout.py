@@ -1,11 +1,14 @@
 """Train on the design rows and score the model on the others."""
 
+from dataclasses import replace
 from typing import Any, get_args
+
+from numpy.typing import NDArray
 
 from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 from genbound.routes.scoring import predictions
@@ -27,20 +30,28 @@ def _run(job: Job) -> Finding:
     model = train(job.estimator, job.split.design(job.design_share or DESIGN_SHARE))
     job.progress("Counting errors", 1, 2)
     unseen = unless_opaque(_UNSEEN, job.estimator)
-    return Finding(model=model, evidence=scored(job.fitted(model)), assumptions=(unseen,))
+    return replace(tested(job.fitted(model)), assumptions=(unseen,))
 
 
-def scored(job: FittedJob) -> dict[str, Any]:
+def tested(job: FittedJob) -> Finding:
+    """Return what unseen rows show about a model, with its predictions for them."""
+    predicted = predictions(job.model, job.evidence)
+    evidence = scored(job, predicted)
+    return Finding(model=job.model, evidence=evidence, assumptions=(), predicted=predicted)
+
+
+def scored(job: FittedJob, predicted: NDArray[Any] | None = None) -> dict[str, Any]:
     """Return the evidence that unseen rows give about a model."""
     rows = job.evidence
-    predicted, y = (job.breakdown.decode(v) for v in (predictions(job.model, rows), rows.y))
+    predicted = predictions(job.model, rows) if predicted is None else predicted
+    predicted, y = (job.breakdown.decode(v) for v in (predicted, rows.y))
     lines = tally(y, predicted, rows.groups, job.loss, job.breakdown)
     return tallied_evidence(lines, job.loss, job.breakdown, job.seed)
 
 
 def explain(evidence: Evidence) -> tuple[str, ...]:
     """Say how the model did on the evidence."""
-    n, mean = evidence["n_evidence"], percent_up(inequalities.observed(evidence))
+    n, mean = evidence["n_evidence"], percent(inequalities.observed(evidence))
     if "n_errors" in evidence:
         k = evidence["n_errors"]
         return (f"The model was wrong on {k:,} of {counted(n, 'evidence row')} ({mean}).",)
@@ -60,6 +71,7 @@ ROUTE = Route(
     recognises=lambda model: True,
     run=_run,
     recount=lambda job, evidence: scored(job),
+    trained_on=lambda job, evidence: job.design,
     bound=inequalities.upper,
     explain=explain,
     terms=_terms,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from genbound import bounds
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.routes.route import Evidence
+from genbound.routes.route import Breakdown, Evidence
 
 THEOREMS = {
     "binomial": "the exact binomial (Clopper-Pearson) bound",
@@ -44,7 +44,7 @@ def score(
     n_rows: NDArray[Any],
     totals: NDArray[Any],
     squares: NDArray[Any],
-    inequality: str,
+    breakdown: Breakdown,
     binary: bool,
     seed: int,
 ) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def score(
 
     For a sequential inequality every run is one loss. Under repeated looks their order stays.
     """
-    n, total = int(n_rows.sum()), float(totals.sum())
+    n, total, inequality = int(n_rows.sum()), float(totals.sum()), breakdown.inequality
     if inequality == "auto":
         one_by_one = n == len(n_rows) <= _MOST_BETS
         inequality = "binomial" if binary else "betting" if one_by_one else "bernstein"
@@ -63,9 +63,10 @@ def score(
         return found
     found["mean_loss"] = min(1.0, total / n * (1 + _ROUNDING))
     found["variance"] = max(0.0, float(squares.sum()) - total**2 / n) / max(n - 1, 1) + _ROUNDING
-    if inequality == "betting":
-        # Bets on sorted losses would not be fair, and one seed would give every sorted sample the
-        # same order of ranks. The digest is coarse, so that rounding elsewhere gives the same one.
+    if inequality == "betting" and not breakdown.shuffled:
+        found["any_order"], totals = True, np.sort(totals)
+    elif inequality == "betting":
+        # A random order stays one under this, and saved runs hold their losses as it leaves them.
         digest = zlib.crc32(np.rint(totals * 1000).astype("<i2").tobytes())
         totals = totals[np.random.default_rng([seed, digest]).permutation(n)]
     if inequality in SEQUENTIAL:
@@ -90,6 +91,8 @@ def upper(score: Evidence, *, delta: float) -> float:
     if inequality == "bernstein":
         mean, variance = score["mean_loss"], score["variance"]
         return float(bounds.empirical_bernstein(mean, n, variance=variance, delta=delta))
+    if score.get("any_order"):
+        return float(bounds.mixture_betting(score["losses"], delta=delta))
     return float(bounds.betting(score["losses"], delta=delta, anytime=inequality == "anytime"))
 
 
@@ -100,6 +103,10 @@ def resized(score: Evidence, n: int) -> Evidence:
         grown["n_errors"] = round(observed(score) * n)
     if "losses" in score and n <= max(_MOST_BETS, score["n_evidence"]):
         grown["losses"] = np.resize(score["losses"], n)
+        if score.get("any_order"):
+            # These are sorted, so the first few would not be typical.
+            ranks = (np.arange(n) + 0.5) * score["n_evidence"] / n
+            grown["losses"] = np.take(score["losses"], ranks.astype(np.intp))
     elif "losses" in score:
         grown["inequality"] = "bernstein"
     return grown

@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
@@ -103,8 +104,12 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     return {**growing("n_compression")(evidence, n), "batch_sizes": [min(cap, n)]}
 
 
+def _picked(job: FittedJob, evidence: Evidence) -> NDArray[np.bool_]:
+    return np.isin(job.evidence.positions, evidence["picked_rows"])
+
+
 def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    picked = np.isin(job.evidence.positions, evidence["picked_rows"])
+    picked = _picked(job, evidence)
     n_picked = int(picked.sum())
     n_failing = int(failures(job.model, job.evidence[~picked], job.loss).sum())
     return {
@@ -139,6 +144,7 @@ ROUTE = Route(
     recognises=lambda model: True,
     run=_run,
     recount=_recount,
+    trained_on=lambda job, evidence: job.design + job.evidence[_picked(job, evidence)],
     bound=_bound,
     explain=_explain,
     terms=_terms,

@@ -15,7 +15,7 @@ _SHARES = np.linspace(0.55, 0.75, 21)
 _USUAL_SHARE = 0.65
 # Picks make the model better and the bound looser. This share of the expected failures is picked.
 _PICKED_SHARE = 0.45
-# Whoever wants every row to count cares more for the model than the user of a hold-out does.
+# Whoever pays for picks cares more for the model than the user of a hold-out does.
 _WORTH_OF_RISK = 15
 # A second round skips the rows that the first has put right. It pays when there are many picks.
 _LEAST_BATCH, _MOST_ROUNDS = 25, 3

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound import bounds
@@ -17,7 +18,7 @@ from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss, LossName
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 from genbound.routes.rows import Rows
@@ -61,9 +62,11 @@ def _run(job: Job) -> Finding:
     refuse_batch_effects(snapshots[-1], seen)
 
     model = RandomSnapshot(snapshots, sizes)
+    predicted = _predicted(fitted := job.fitted(model))
     return Finding(
         model=model,
-        evidence={**_recount(job.fitted(model)), "rate": rate},
+        evidence={**_evidence(fitted, predicted), "rate": rate},
+        predicted=predicted,
         assumptions=(unless_opaque(_TESTED_FIRST, job.estimator),),
         notes=(_NOTE.format(describe(snapshots[-1])),),
     )
@@ -73,19 +76,15 @@ def _blocks(rows: Rows, sizes: list[int]) -> list[Rows]:
     return [rows[start:stop] for start, stop in pairwise(np.cumsum([0, *sizes]))]
 
 
-def _total_loss(model: BaseEstimator, rows: Rows, loss: Loss) -> float:
-    return float(unit_losses(loss, rows.y, predictions(model, rows)).sum())
-
-
 def _pilot_loss(estimator: BaseEstimator, design: Rows, loss: Loss) -> float:
     """Guess the mean loss within the design rows. A wrong guess costs tightness only."""
     cut = int(_PILOT_TRAINING_SHARE * len(design))
     try:
-        total = _total_loss(train(estimator, design[:cut]), design[cut:], loss)
+        predicted = predictions(train(estimator, design[:cut]), design[cut:])
     except InputError:
         # The learner needs more rows than the pilot has.
         return 0.5
-    return (total + 0.5) / (len(design) - cut + 1)
+    return float(unit_losses(loss, design[cut:].y, predicted).sum() + 0.5) / (len(design) - cut + 1)
 
 
 def _best_rate(guess: float, n: int, delta: float) -> float:
@@ -95,10 +94,15 @@ def _best_rate(guess: float, n: int, delta: float) -> float:
     return float(_RATES[np.log(results).sum(axis=0).argmin()])
 
 
-def _recount(job: FittedJob, evidence: Evidence | None = None) -> dict[str, Any]:
-    sizes = list(job.model.block_sizes)
-    tests = zip(job.model.snapshots, _blocks(job.evidence, sizes), strict=True)
-    totals = [_total_loss(snapshot, block, job.loss) for snapshot, block in tests]
+def _predicted(job: FittedJob) -> NDArray[Any]:
+    """Return each block's predictions, by the snapshot that was trained before it."""
+    tests = zip(job.model.snapshots, _blocks(job.evidence, job.model.block_sizes), strict=True)
+    return np.concatenate([predictions(snapshot, block) for snapshot, block in tests])
+
+
+def _evidence(job: FittedJob, predicted: NDArray[Any]) -> dict[str, Any]:
+    sizes, losses = list(job.model.block_sizes), unit_losses(job.loss, job.evidence.y, predicted)
+    totals = [float(block.sum()) for block in np.split(losses, np.cumsum(sizes)[:-1])]
     return {
         "mean_loss": sum(totals) / len(job.evidence),
         "block_losses": totals,
@@ -116,7 +120,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     return (
         f"The {counted(evidence['n_evidence'], 'evidence row')} came in "
         f"{counted(len(evidence['block_sizes']), 'block')}. Each was tested on a snapshot trained "
-        f"on the rows before it. The mean loss was {percent_up(evidence['mean_loss'])} of the "
+        f"on the rows before it. The mean loss was {percent(evidence['mean_loss'])} of the "
         "largest possible.",
     )
 
@@ -134,7 +138,8 @@ ROUTE = Route(
     covers="any model that can be refitted",
     recognises=lambda model: True,
     run=_run,
-    recount=_recount,
+    recount=lambda job, evidence: _evidence(job, _predicted(job)),
+    trained_on=lambda job, evidence: job.design + job.evidence[: -evidence["block_sizes"][-1]],
     bound=_bound,
     explain=_explain,
     terms=lambda evidence: {"observed": evidence["mean_loss"], "rate": evidence["rate"]},

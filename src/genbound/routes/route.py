@@ -27,6 +27,8 @@ class Breakdown:
     inequality: str = "auto"
     # The label behind each code, if the rows hold codes.
     labels: NDArray[Any] | None = None
+    # Whether genbound put the rows in a random order, which an inequality may then rely on.
+    shuffled: bool = False
 
     def decode(self, y: NDArray[Any]) -> NDArray[Any]:
         """Return the user's labels."""
@@ -85,6 +87,8 @@ class Finding:
     evidence: dict[str, Any]
     assumptions: tuple[Assumption, ...]
     notes: tuple[str, ...] = ()
+    # What was predicted for each evidence row, if that is at hand or cannot be repeated.
+    predicted: NDArray[Any] | None = None
 
 
 class BoundFunction(Protocol):
@@ -143,6 +147,8 @@ class Route:
     recount
         Computes again, from a certified model and its rows, every entry of the given evidence
         that they determine.
+    trained_on
+        Returns the rows that the training of the model was given.
     choices
         Names each size or norm that was read from the evidence, with the weight that the union
         bound gives to its value. The ledger multiplies them into the `delta` of `bound`.
@@ -174,6 +180,7 @@ class Route:
     run_fitted: Callable[[FittedJob], Finding] | None = None
     vet_fitted: Callable[[BaseEstimator], None] = lambda model: None
     recount: Callable[[FittedJob, Evidence], Evidence]
+    trained_on: Callable[[FittedJob, Evidence], Rows] = lambda job, _: job.design + job.evidence
     choices: Callable[[Evidence], Mapping[str, float]] = lambda evidence: {}
     bound: BoundFunction
     explain: Callable[[Evidence], tuple[str, ...]]

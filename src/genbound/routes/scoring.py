@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.models.parts import describe
+from genbound.models.tables import unmasked
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
 from genbound.results.text import counted
@@ -36,14 +37,23 @@ def unit_losses(loss: Loss, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray
     """Return each row's loss in units of `loss_max`. A loss that is NaN counts in full."""
     if loss.name == "zero-one":
         return np.asarray(predicted != y, dtype=np.float64)
+    raw = _raw_losses(loss, y, predicted)
+    if loss.tolerance is not None:
+        return np.asarray(~(raw <= loss.tolerance), dtype=np.float64)
+    return np.asarray(np.fmin(raw, loss.loss_max) / loss.loss_max)
+
+
+def n_clipped(loss: Loss, y: NDArray[Any], predicted: NDArray[Any]) -> int:
+    """Count the rows whose loss is above `loss_max`."""
+    return 0 if loss.is_rate else int(np.sum(_raw_losses(loss, y, predicted) > loss.loss_max))
+
+
+def _raw_losses(loss: Loss, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore", over="ignore"):
         if loss.function is not None:
-            raw = _own_losses(loss, y, predicted)
-        else:
-            raw = np.abs(np.asarray(y, dtype=np.float64) - np.asarray(predicted, dtype=np.float64))
-        if loss.tolerance is not None:
-            return np.asarray(~(raw <= loss.tolerance), dtype=np.float64)
-        return np.asarray(np.fmin((raw**2 if loss.name == "squared" else raw) / loss.loss_max, 1))
+            return _own_losses(loss, y, predicted)
+        errors = np.abs(np.asarray(y, dtype=np.float64) - np.asarray(predicted, dtype=np.float64))
+        return errors**2 if loss.name == "squared" else errors
 
 
 def _own_losses(loss: Loss, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.float64]:
@@ -61,7 +71,7 @@ def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK]
         with explained_refusals(model, "predict some of the rows"):
-            predicted = np.asarray(model.predict(block.X))
+            predicted = unmasked(model.predict(block.X))
         if predicted.shape not in {(len(block),), (len(block), 1)}:
             raise InputError(
                 f"{describe(model)} returned shape {predicted.shape} for "

@@ -40,13 +40,22 @@ def tallied_evidence(
     """Return the score of all the rows, with a score for each claim about a class."""
 
     def scored(part: pd.DataFrame) -> dict[str, Any]:
-        return _score(part, breakdown.inequality, loss.is_rate, seed)
+        return _score(part, breakdown, loss.is_rate, seed)
 
     claims = []
     for measure, label, among, failed in _claims(lines, breakdown):
         n_failed = lines["n"] * failed
         part = lines.assign(total=n_failed, squares=n_failed)[among]
         claims.append({"measure": measure, "label": plain(label), **scored(part)})
+    recalls = [claim for claim in claims if claim["measure"] == "recall"]
+    # A lone recall keeps its share, so that the other claims' shares do not depend on the labels.
+    if breakdown.positive is not None and len(recalls) > 1:
+        for claim in recalls:
+            if (
+                claim["label"] == claims[0]["label"]
+                and claim["n_evidence"] == claims[0]["n_evidence"]
+            ):
+                claim["is_sensitivity"] = True
     return {**scored(lines), **({"classes": claims} if claims else {})}
 
 
@@ -81,7 +90,7 @@ def _claims(lines: pd.DataFrame, breakdown: Breakdown) -> Any:
             yield "precision", label, called, ~actual
 
 
-def _score(lines: pd.DataFrame, inequality: str, is_rate: bool, seed: int) -> dict[str, Any]:
+def _score(lines: pd.DataFrame, breakdown: Breakdown, is_rate: bool, seed: int) -> dict[str, Any]:
     grouped = "group" in lines
     if grouped:
         sums = lines.groupby("group", sort=False)[["n", "total"]].sum()
@@ -89,4 +98,4 @@ def _score(lines: pd.DataFrame, inequality: str, is_rate: bool, seed: int) -> di
         lines = pd.DataFrame({"n": 1, "total": means, "squares": means**2})
     binary = is_rate and not grouped
     n, totals, squares = (lines[name].to_numpy() for name in _SUMS)
-    return inequalities.score(n, totals, squares, inequality, binary, seed)
+    return inequalities.score(n, totals, squares, breakdown, binary, seed)

@@ -1,25 +1,30 @@
 """Computing a certificate's bound again from its evidence, and its evidence from its model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from genbound.models.vetting import predicts_numbers
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted
+from genbound.routes import inequalities
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import Breakdown, Evidence, FittedJob, Route
 from genbound.routes.rows import Rows
-from genbound.workflows.batches import Batch
+from genbound.workflows import first_release, presets
+from genbound.workflows.batches import Batch, checked, held, typed
 from genbound.workflows.inputs import as_features, as_groups
 from genbound.workflows.labels import as_labels, as_numbers
 from genbound.workflows.predictions import certify_batches
 from genbound.workflows.request import as_request
+from genbound.workflows.sample import Sample
 from genbound.workflows.settlement import Settlement, settle
-from genbound.workflows.shuffling import Streams, shuffled
+from genbound.workflows.shuffling import Streams, shuffle_key, shuffled
 
 
 def resettle(certificate: Certificate) -> Settlement:
@@ -45,16 +50,20 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
             f"{len(labels):,}. Pass the table that was certified."
         )
     model, breakdown = certificate.model, _breakdown(certificate)
-    if certificate.loss.name in ("miss", "absolute", "squared"):
+    regression = certificate.loss.name in ("miss", "absolute", "squared") or (
+        certificate.loss.name == "custom" and predicts_numbers(model)
+    )
+    if regression:
         labels = as_numbers(labels, "The target")
-    elif certificate.call == "certify" and type(model) is Decoded:
+    X, codes = as_features(X, len(labels), least_rows=1), as_groups(groups, len(labels))
+    keyed = _derived_key(Sample(X, labels, codes, regression), certificate.evidence)
+    if certificate.call == "certify" and type(model) is Decoded:
         code_of = {label: code for code, label in enumerate(model.labels)}
         labels = np.array([code_of.get(label, -1) for label in labels])
         model, breakdown = model.estimator, replace(breakdown, labels=model.labels)
         if (labels < 0).any():
             raise InputError("The data has labels that the certified table did not have.")
-    codes = as_groups(groups, len(labels))
-    rows = Rows(as_features(X, len(labels), least_rows=1), labels, np.arange(len(labels)), codes)
+    rows = Rows(X, labels, np.arange(len(labels)), codes)
     n_design = 0 if certificate.call == "certify_fitted" else len(rows) - certificate.n_evidence
     if certificate.call == "certify" or n_design:
         key = certificate.evidence.get("shuffle_key", 0)
@@ -69,7 +78,22 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
         breakdown=breakdown,
     )
     route: Route = ROUTES[certificate.route]
-    return route.recount(job, certificate.evidence)
+    return {**_as_saved(route.recount(job, certificate.evidence), certificate.evidence), **keyed}
+
+
+def _derived_key(sample: Sample, evidence: Evidence) -> Evidence:
+    """Derive the key of a shuffle again, since a free choice of it would be a choice of rows."""
+    if (saved := evidence.get("shuffle_key")) is None:
+        return {}
+
+    def others() -> Iterator[int]:
+        # Only a table that a preset can take has columns that a preset leaves out.
+        with suppress(InputError):
+            yield shuffle_key(replace(sample, left_out=presets.left_out([presets.AUTO], sample.X)))
+        yield from first_release.shuffle_keys(sample.X, sample.y, regression=sample.regression)
+
+    key = shuffle_key(sample)
+    return {"shuffle_key": saved if key == saved or saved in others() else key}
 
 
 def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> Evidence:
@@ -84,7 +108,27 @@ def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> E
         per_group=loss.per_group,
         breakdown=_breakdown(certificate),
     )
-    return certify_batches(batches, request).evidence
+    if not chosen or "shuffle_key" in certificate.evidence:
+        return _as_saved(certify_batches(batches, request).evidence, certificate.evidence)
+    # The first release did not save its key here. One of those that it could have used gives the
+    # saved evidence.
+    batch = typed(held(map(checked, batches))[0], request, regression=True)
+    y, predicted, _ = batch
+    table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
+    again = []
+    for key in first_release.shuffle_keys(table, y, regression=True):
+        evidence = dict(certify_batches([batch], replace(request, shuffle_key=key)).evidence)
+        again.append({name: value for name, value in evidence.items() if name != "shuffle_key"})
+    observed = inequalities.observed(certificate.evidence)
+    return min(again, key=lambda evidence: abs(inequalities.observed(evidence) - observed))
+
+
+def _as_saved(again: Evidence, saved: Evidence) -> Evidence:
+    """The first release paid twice for the positive class's recall, which is as sound."""
+    if "classes" not in again or any("is_sensitivity" in s for s in saved.get("classes", ())):
+        return again
+    classes = [{k: v for k, v in s.items() if k != "is_sensitivity"} for s in again["classes"]]
+    return {**again, "classes": classes}
 
 
 def _require_recountable(certificate: Certificate, has_groups: bool) -> None:
@@ -105,4 +149,6 @@ def _breakdown(certificate: Certificate) -> Breakdown:
     labels = {score["measure"]: score["label"] for score in scores[1:]}
     used = {score.get("inequality", "auto") for score in scores}
     inequality = used.pop() if len(used) == 1 else "auto"
-    return Breakdown(labels.get("sensitivity"), "recall" in labels, inequality)
+    # The first release shuffled the losses of a test set too.
+    shuffled = not any(score.get("any_order") for score in scores)
+    return Breakdown(labels.get("sensitivity"), "recall" in labels, inequality, shuffled=shuffled)

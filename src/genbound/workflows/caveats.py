@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from genbound.models.vetting import opaque_parts
 from genbound.results.assumption import Assumption
 from genbound.results.loss import Loss
-from genbound.results.text import counted, listed, quoted
+from genbound.results.text import counted, listed, number_toward, quoted
 from genbound.workflows.labels import coded
 from genbound.workflows.request import Request
 
@@ -28,8 +28,9 @@ _INDEPENDENT_GROUPS = Assumption(
 _SCHEMA = Assumption(
     "column-schema",
     "assumed",
-    "New cases will have these columns and types, and any other sample would have given "
-    "the same ones. No column came scaled, filled in or ranked using the whole table.",
+    "New cases will have these columns, and any other sample would have been read alike: the same "
+    "task, types, gaps and identifiers. Rows left out for lack of a label are like the others. No "
+    "column came scaled, filled in or ranked using the whole table.",
 )
 _ROW_BY_ROW = Assumption(
     "row-by-row",
@@ -68,6 +69,17 @@ def shared_assumptions(request: Request) -> list[Assumption]:
     if request.breakdown.inequality == "anytime":
         assumptions.append(_ARRIVAL_ORDER)
     return assumptions
+
+
+def clipping_notes(loss: Loss, n_clipped: int, n_rows: int) -> list[str]:
+    """Say how many evidence rows had a loss above `loss_max`."""
+    if not n_clipped:
+        return []
+    most = number_toward(loss.loss_max, -1, digits=15)
+    return [
+        f"The loss was clipped at {most} on {n_clipped:,} of {counted(n_rows, 'evidence row')}. "
+        "The bound is on the clipped loss, so the full mean may be larger than it."
+    ]
 
 
 def training_assumptions(estimator: BaseEstimator, n_design: int) -> list[Assumption]:

@@ -10,7 +10,7 @@ from genbound.results.errors import InputError
 from genbound.routes import registry
 from genbound.routes.route import Progress
 from genbound.workflows import presets, sizing
-from genbound.workflows.request import as_request, check_method
+from genbound.workflows.request import Request, as_request, check_method
 from genbound.workflows.running import best_tree, certified
 from genbound.workflows.setup import set_up
 
@@ -51,13 +51,14 @@ def certify(
     y : array-like
         For each row, a label of any hashable type, or a number to predict.
     method : str
-        "auto" aims at the tightest bound, and "no-holdout" at the tightest under which every row
-        can shape the model. The others are "holdout", "occam", "vc", "rademacher", "stability",
-        "sgd-stability", "compression", "pick-to-learn", "pac-bayes" and "progressive".
+        "auto" aims at the tightest bound. The others are "holdout", "occam", "vc", "rademacher",
+        "stability", "sgd-stability", "compression", "pick-to-learn", "pac-bayes" and
+        "progressive". "no-holdout" is another name for "pick-to-learn".
     delta : float
         Allowed chance that any claim of the certificate is wrong, strictly between 0 and 1.
     random_state : int, generator or None
-        Seeds the shuffle and the estimator. None draws a seed, which the certificate records.
+        Seeds the estimator and, with a digest of the data, the shuffle. None draws a seed, which
+        the certificate records. The guarantee is then exact for rows in any order.
     n_candidates : int
         How many runs on these rows, fixed in advance, you will choose among. Each gets an equal
         share of `delta`. A search inside `estimator` costs nothing, and counts as one.
@@ -108,12 +109,6 @@ def certify(
     >>> certificate.model.predict(X[:2])
     array([0, 0])
     """
-    check_method(method, METHODS)
-    if inequality == "anytime":
-        raise InputError(
-            "certify shuffles and trains afresh at each call, so its bound allows one look. For "
-            "inequality='anytime', pass a fixed model to certify_heldout."
-        )
     request = as_request(
         delta=delta,
         random_state=random_state,
@@ -128,7 +123,27 @@ def certify(
         task=task,
         progress=progress,
     )
-    setup = set_up(estimator, X, y, groups, request, method)
+    return certify_table(estimator, X, y, groups, request, method, unlabeled)
+
+
+def certify_table(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    request: Request,
+    method: str,
+    unlabeled: Any = None,
+    side: Any = None,
+) -> Certificate:
+    """Do as `certify`, for checked settings. `side` is as for a `Sample`."""
+    check_method(method, METHODS)
+    if request.breakdown.inequality == "anytime":
+        raise InputError(
+            "certify shuffles and trains afresh at each call, so its bound allows one look. For "
+            "inequality='anytime', pass a fixed model to certify_heldout."
+        )
+    setup = set_up(estimator, X, y, groups, request, method, side)
     if isinstance(estimator, str) and estimator == presets.AUTO and method in sizing.METHODS:
         return best_tree(setup, method, request, unlabeled)
     return certified(setup, method, request, unlabeled)

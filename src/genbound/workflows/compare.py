@@ -86,13 +86,14 @@ progress
         # The hold-out took this input, so what another method turns down is its own limit.
         except (NotApplicableError, InputError) as refusal:
             outcomes.append(Outcome(name, None, str(refusal)))
+    drawn = [f"The seed drawn was {request.seed}."] if request.seed_is_drawn else []
     return Comparison(
         outcomes=tuple(outcomes),
         delta=request.delta,
         risk=baseline.loss.described,
         n_rows=baseline.n_rows,
         model_name=baseline.model_name,
-        notes=setup.notes,
+        notes=tuple(dict.fromkeys([*baseline.warnings, *setup.notes, *drawn])),
     )
 
 

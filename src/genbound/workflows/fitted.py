@@ -20,11 +20,13 @@ from genbound.routes.dispatch import find_route, unserved
 from genbound.routes.registry import METHODS, ROUTES
 from genbound.routes.route import Breakdown, FittedJob, Route
 from genbound.routes.rows import Rows
-from genbound.routes.scoring import ZERO_ONE
+from genbound.routes.scoring import ZERO_ONE, predictions
+from genbound.workflows import presets
 from genbound.workflows.inputs import as_features
-from genbound.workflows.issuing import issue
+from genbound.workflows.issuing import checked, issue
 from genbound.workflows.labels import as_labels
 from genbound.workflows.request import as_request, check_method
+from genbound.workflows.sample import Sample, indexes_of
 from genbound.workflows.shuffling import Streams
 
 _DECLARED = "vc-declared"
@@ -99,6 +101,7 @@ def certify_fitted(
             "certify_heldout. Otherwise certify each with n_candidates set to their number."
         )
     require_fitted(model)
+    indexes = indexes_of(X=X, y=y)
     labels = as_labels(y)
     X = as_features(X, len(labels), least_rows=1)
     regression = request.is_regression(labels, predicts_numbers(model))
@@ -131,6 +134,8 @@ def certify_fitted(
             refusals.append(f"{route.method}: {refusal}" if len(routes) > 1 else str(refusal))
             continue
         paid = {key: count for key, count in alternatives.items() if count > 1}
+        n_trained = len(route.trained_on(job, finding.evidence))
+        some = "" if n_trained == len(rows) else f"{n_trained:,} of "
         certificate = issue(
             route,
             replace(finding, evidence={**finding.evidence, **paid}),
@@ -139,9 +144,12 @@ def certify_fitted(
             call="certify_fitted",
             n_rows=len(rows),
             n_evidence=finding.evidence["n_evidence"],
+            n_trained=n_trained,
             model_name=describe(finding.model),
             labels=labels,
-            findings=[f"The model was trained elsewhere on these {counted(len(rows), 'row')}."],
+            findings=[
+                f"The model was trained elsewhere on {some}these {counted(len(rows), 'row')}."
+            ],
             assumptions=[_TRAINING_ROWS],
         )
         certificates.append(certificate)
@@ -149,7 +157,11 @@ def certify_fitted(
         raise NotApplicableError(" ".join(refusals))
     best = min(certificates, key=lambda certificate: certificate.bound)
     refuse_batch_effects(best.model, rows)
-    return best
+    trained = ROUTES[best.route].trained_on(job, best.evidence)
+    others = np.delete(rows.positions, trained.positions)
+    tested = rows[others] if len(others) else rows
+    sample = Sample(X, rows.y, None, regression, None, indexes, presets.left_out([model], X))
+    return checked(best, sample, tested, predictions(best.model, tested), asked, trained)
 
 
 def _routes(method: str, model: BaseEstimator, loss: Loss, declared: bool) -> list[Route]:

@@ -6,24 +6,27 @@ from typing import Any
 import numpy as np
 
 from genbound.models.parts import describe
+from genbound.models.tables import indexable, shape_of
 from genbound.models.vetting import predicts_numbers, require_fitted
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.routes import holdout
 from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.occam import candidates
-from genbound.routes.route import Finding, FittedJob
+from genbound.routes.route import FittedJob
 from genbound.routes.rows import Rows
 from genbound.routes.scoring import ZERO_ONE, predictions
+from genbound.workflows import presets
 from genbound.workflows import tolerance as tolerances
 from genbound.workflows.batches import refuse_other_kinds
 from genbound.workflows.inputs import as_features, as_groups
-from genbound.workflows.issuing import issue
+from genbound.workflows.issuing import checked, issue
 from genbound.workflows.labels import as_labels
 from genbound.workflows.overlap import overlap_notes
 from genbound.workflows.predictions import UNSEEN, unseen_rows_in_words
 from genbound.workflows.request import as_request
-from genbound.workflows.shuffling import Streams, shuffle_key
+from genbound.workflows.sample import Sample, indexes_of
+from genbound.workflows.shuffling import Streams
 
 _N_PROBED = 1_000
 
@@ -98,24 +101,27 @@ inequality, task
         raise InputError("The list of models is empty. Add a fitted model to it.")
     for each in models:
         require_fitted(each)
+    indexes = indexes_of(X=X, y=y, groups=groups)
     labels = as_labels(y)
     X = as_features(X, len(labels), least_rows=1)
     codes = as_groups(groups, len(labels))
     says = predicts_numbers(models[0]) if hasattr(models[0], "__sklearn_tags__") else None
     regression = request.is_regression(labels, says)
     rows = Rows(X, request.targets(labels, regression), np.arange(len(labels)), codes)
-    notes = []
+    sample = Sample(X, rows.y, codes, regression, None, indexes, presets.left_out(models, X))
+    notes, assumptions = [], [UNSEEN]
     for each in models:
         notes += overlap_notes(each, X, rows.y, X_train)
         refuse_batch_effects(each, rows)
 
-    design, evidence, asked, key = rows[:0], rows, request.loss or ZERO_ONE, 0
+    design, evidence, asked, keyed = rows[:0], rows, request.loss or ZERO_ONE, {}
     if regression and request.loss is None:
-        key = shuffle_key(X, rows.y, regression=True)
-        parts = tolerances.set_aside(len(rows), codes, request, key)
+        shuffle, *parts = tolerances.set_aside(sample, request)
         design, evidence = (rows[at] for at in parts)
+        keyed = {"shuffle_key": shuffle.key}
+        assumptions.append(shuffle.assumption)
         asked = tolerances.from_errors(design.y, predictions(models[0], design))
-        notes.append(tolerances.NOTE)
+        notes += [*shuffle.notes, tolerances.NOTE]
     elif not regression and request.loss is None:
         probed = predictions(models[0], rows[:_N_PROBED])
         refuse_other_kinds(labels, probed)
@@ -130,21 +136,24 @@ inequality, task
         breakdown=request.breakdown,
     )
     if is_list:
-        best, found = candidates.best_of([replace(job, model=each) for each in models])
+        found = candidates.best_of([replace(job, model=each) for each in models])
     else:
-        best, found = model, holdout.scored(job)
-    if key:
-        found["shuffle_key"] = key
-    return issue(
+        found = holdout.tested(job)
+    assert found.predicted is not None
+    n_units = found.evidence["n_evidence"]
+    n_trained = None if X_train is None else shape_of(indexable(X_train))[0]
+    certificate = issue(
         candidates.ROUTE if is_list else holdout.ROUTE,
-        Finding(model=best, evidence=found, assumptions=(), notes=tuple(dict.fromkeys(notes))),
+        replace(found, evidence=found.evidence | keyed, notes=tuple(dict.fromkeys(notes))),
         request,
         job.loss,
         call="certify_heldout",
         n_rows=len(rows),
         n_evidence=len(evidence),
-        model_name=describe(best),
+        n_trained=n_trained,
+        model_name=describe(found.model),
         labels=labels,
-        findings=[unseen_rows_in_words(len(design), len(evidence), found["n_evidence"], job.loss)],
-        assumptions=[UNSEEN],
+        findings=unseen_rows_in_words(len(design), len(evidence), n_units, job.loss, n_trained),
+        assumptions=assumptions,
     )
+    return checked(certificate, sample, evidence, found.predicted, job.loss)

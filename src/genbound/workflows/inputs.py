@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from genbound.models.tables import indexable, shape_of
+from genbound.models.tables import as_frame, indexable, shape_of
 from genbound.results.errors import InputError
 from genbound.results.text import counted, quoted
 from genbound.workflows.labels import as_labels
@@ -57,8 +57,8 @@ def _first_infinity(X: Any) -> tuple[int, Any] | None:
         hits = np.flatnonzero(np.isinf(X.data))[:1]
         rows = np.searchsorted(X.indptr, hits, side="right") - 1
         return (int(rows[0]), int(X.indices[hits[0]])) if hits.size else None
-    if isinstance(X, pd.DataFrame):
-        for name, column in X.items():
+    if hasattr(X, "columns"):
+        for name, column in as_frame(X).items():
             if (row := _infinite(column.to_numpy())).size:
                 return int(row[0, 0]), name
         return None

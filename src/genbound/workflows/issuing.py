@@ -11,8 +11,12 @@ from genbound.results.certificate import Call, Certificate
 from genbound.results.loss import Loss
 from genbound.routes.inequalities import THEOREMS
 from genbound.routes.route import Finding, Route
+from genbound.routes.rows import Rows
+from genbound.routes.scoring import n_clipped, unit_losses
 from genbound.workflows import caveats, forecast
+from genbound.workflows.doubts import with_doubts
 from genbound.workflows.request import Request
+from genbound.workflows.sample import Sample
 from genbound.workflows.settlement import settle
 
 
@@ -25,6 +29,7 @@ def issue(
     call: Call,
     n_rows: int,
     n_evidence: int,
+    n_trained: int | None = None,
     model_name: str,
     labels: NDArray[Any] | None,
     findings: Sequence[str],
@@ -48,6 +53,7 @@ def issue(
         theorem=THEOREMS.get(evidence.get("inequality", ""), route.theorem),
         n_rows=n_rows,
         n_evidence=n_evidence,
+        n_trained=n_trained,
         evidence=evidence,
         terms=terms,
         findings=(*findings, *route.explain(evidence)),
@@ -63,3 +69,22 @@ def issue(
         advice = forecast.advice(certificate, forecast.rows_needed(certificate))
         return replace(certificate, notes=(*notes, advice))
     return certificate
+
+
+def checked(
+    certificate: Certificate,
+    sample: Sample,
+    tested: Rows,
+    predicted: NDArray[Any],
+    loss: Loss,
+    trained: Rows | None = None,
+) -> Certificate:
+    """Add what the predictions for the evidence rows show: clipped losses, and any doubts."""
+    clipped = caveats.clipping_notes(loss, n_clipped(loss, tested.y, predicted), len(tested))
+    return with_doubts(
+        replace(certificate, notes=(*certificate.notes, *clipped)),
+        sample,
+        tested.positions,
+        unit_losses(loss, tested.y, predicted),
+        None if trained is None else trained.positions,
+    )

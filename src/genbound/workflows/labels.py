@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from genbound.models.tables import unmasked
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 from genbound.routes.tally import plain
@@ -31,7 +32,7 @@ def as_labels(y: Any, name: str = "y", *, gaps: bool = False) -> NDArray[Any]:
         # NumPy would turn [1, "a"] into text, and tuples into columns.
         labels = np.fromiter(y, dtype=object, count=len(y))
     else:
-        labels = np.asarray(y)
+        labels = unmasked(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:

@@ -1,6 +1,7 @@
 """Prove a bound from a fixed model's predictions for unseen rows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -16,14 +17,16 @@ from genbound.results.text import counted
 from genbound.routes import holdout
 from genbound.routes.inequalities import SEQUENTIAL
 from genbound.routes.route import Finding
-from genbound.routes.scoring import ZERO_ONE
+from genbound.routes.scoring import ZERO_ONE, n_clipped
 from genbound.routes.tally import condensed, tallied_evidence, tally
-from genbound.workflows import tolerance
+from genbound.workflows import caveats, tolerance
 from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
+from genbound.workflows.doubts import with_doubts
 from genbound.workflows.inputs import as_groups
 from genbound.workflows.issuing import issue
 from genbound.workflows.request import Request, as_request
-from genbound.workflows.shuffling import Streams, shuffle_key
+from genbound.workflows.sample import Sample, indexes_of
+from genbound.workflows.shuffling import Streams
 
 UNSEEN = Assumption(
     "unseen-evidence",
@@ -99,39 +102,53 @@ def certify_predictions(
         inequality=inequality,
         task=task,
     )
-    return certify_batches([(y_true, y_pred, groups)], request)
+    indexes = indexes_of(y_true=y_true, y_pred=y_pred, groups=groups)
+    return certify_batches([(y_true, y_pred, groups)], request, indexes=indexes)
 
 
-def certify_batches(batches: Iterable[Batch], request: Request) -> Certificate:
-    """Certify predictions that come in batches, in memory that does not grow with the rows."""
+def certify_batches(
+    batches: Iterable[Batch],
+    request: Request,
+    *,
+    side: Callable[[], pd.DataFrame | None] = lambda: None,
+    indexes: Mapping[str, "pd.Index[Any]"] | None = None,
+) -> Certificate:
+    """Certify predictions that come in batches, in memory that does not grow with the rows.
+
+    `side` and `indexes` are as for a `Sample`. `side` is called once the batches have been read.
+    """
     rest = map(checked, batches)
     first, more = held(rest)
     regression = request.is_regression(first[0])
     if not regression and request.loss is None:
         refuse_other_kinds(first[0], first[1])
-    loss, n_design, notes = request.loss or ZERO_ONE, 0, []
+    y, predicted, groups = typed(first, request, regression)
+    sample = Sample(None, y, as_groups(groups, len(y)), regression, None, indexes or {})
+    loss, tested, notes, keyed = request.loss or ZERO_ONE, np.arange(len(y)), [], {}
+    assumptions = [UNSEEN, _ONE_MODEL]
     if regression and request.loss is None:
         if more:
             raise InputError(
                 f"With over {MOST_HELD:,} rows, name a tolerance, or a loss and its largest value."
             )
-        y, predicted, groups = typed(first, request, regression)
-        codes = as_groups(groups, len(y))
-        errors = y - predicted
-        key = shuffle_key(np.c_[predicted, errors, np.abs(errors)], y, regression=True)
-        design, left = tolerance.set_aside(len(y), codes, request, key)
-        loss, n_design = tolerance.from_errors(y[design], predicted[design]), len(design)
-        first = (y[left], predicted[left], None if codes is None else codes[left])
-        notes.append(tolerance.NOTE)
+        shuffle, design, tested = tolerance.set_aside(replace(sample, X=predicted), request)
+        loss = tolerance.from_errors(y[design], predicted[design])
+        first = (y[tested], predicted[tested], None if groups is None else groups[tested])
+        notes, keyed = [*shuffle.notes, tolerance.NOTE], {"shuffle_key": shuffle.key}
+        assumptions.append(shuffle.assumption)
+    n_design = len(y) - len(tested)
     loss = request.with_loss(loss)
 
     kept: list[pd.DataFrame] = []
-    n_rows = n_missing = 0
+    n_rows = n_missing = clipped = 0
+    losses = None
     merging = bool(more) and (loss.per_group or request.breakdown.inequality not in SEQUENTIAL)
     for batch in chain([first], more, rest):
         y, predicted, groups = typed(batch, request, regression)
         n_rows, n_missing = n_rows + len(y), n_missing + int(np.sum(pd.isna(predicted)))
         lines = tally(y, predicted, groups, loss, request.breakdown)
+        clipped += n_clipped(loss, y, predicted)
+        losses = lines["total"].to_numpy() if losses is None else losses
         kept.append(condensed(lines) if merging else lines)
         if merging and sum(map(len, kept[1:])) > max(len(kept[0]), MOST_HELD):
             kept = [condensed(pd.concat(kept))]
@@ -140,10 +157,11 @@ def certify_batches(batches: Iterable[Batch], request: Request) -> Certificate:
         request.check_positive(lines["truth"].to_numpy(), lines["predicted"].dropna().to_numpy())
     if n_missing:
         notes.append(f"A missing prediction counts as a failure ({counted(n_missing, 'row')}).")
+    notes += caveats.clipping_notes(loss, clipped, n_rows)
 
     evidence = tallied_evidence(lines, loss, request.breakdown, Streams.of(request.seed).route_seed)
-    finding = Finding(model=None, evidence=evidence, assumptions=(), notes=tuple(notes))
-    return issue(
+    finding = Finding(model=None, evidence=evidence | keyed, assumptions=(), notes=tuple(notes))
+    certificate = issue(
         holdout.ROUTE,
         finding,
         request,
@@ -153,17 +171,24 @@ def certify_batches(batches: Iterable[Batch], request: Request) -> Certificate:
         n_evidence=n_rows,
         model_name="the one that made these predictions",
         labels=None if more else first[0],
-        findings=[unseen_rows_in_words(n_design, n_rows, evidence["n_evidence"], loss)],
-        assumptions=[UNSEEN, _ONE_MODEL],
+        findings=unseen_rows_in_words(n_design, n_rows, evidence["n_evidence"], loss),
+        assumptions=assumptions,
     )
+    assert losses is not None
+    return with_doubts(certificate, replace(sample, side=side()), tested, losses)
 
 
-def unseen_rows_in_words(n_design: int, n_evidence: int, n_units: int, loss: Loss) -> str:
-    """Say which of the user's test rows were evidence."""
+def unseen_rows_in_words(
+    n_design: int, n_evidence: int, n_units: int, loss: Loss, n_trained: int | None = None
+) -> list[str]:
+    """Say which of the user's test rows were evidence, and what trained the model."""
     units = f", in {counted(n_units, 'group')}" if loss.per_group else ""
+    others = "other rows, which were not given" if n_trained is None else counted(n_trained, "row")
+    trained = f"The model was trained elsewhere, on {others}."
     if not n_design:
-        return f"The evidence is {counted(n_evidence, 'test row')}{units}."
-    return (
+        return [f"The evidence is {counted(n_evidence, 'test row')}{units}.", trained]
+    return [
         f"Of {n_design + n_evidence:,} test rows, {n_design:,} were design rows, used to choose "
-        f"the tolerance, and {n_evidence:,} were evidence{units}."
-    )
+        f"the tolerance, and {n_evidence:,} were evidence{units}.",
+        trained,
+    ]

@@ -1,6 +1,6 @@
 """Ready-made models by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from scipy import sparse
@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from genbound import learners
 from genbound.models.encoding import TableEncoder
 from genbound.models.parts import parts
+from genbound.models.readings import LEFT_OUT
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import listed, quoted
 
@@ -87,6 +88,17 @@ def notes(estimator: BaseEstimator) -> list[str]:
     """Return what the presets in an estimator decided about the table's columns."""
     encoders = [part for part in parts(estimator) if type(part) is TableEncoder]
     return list(dict.fromkeys(note for encoder in encoders for note in encoder.notes))
+
+
+def left_out(estimators: Iterable[Any], X: Any) -> tuple[int, ...]:
+    """Return the positions of the columns that all these presets, or names of them, leave out."""
+
+    def unread(estimator: Any) -> set[int]:
+        steps = [TableEncoder.suited_to(X)] if isinstance(estimator, str) else parts(estimator)
+        readings = next((step.readings for step in steps if type(step) is TableEncoder), None)
+        return {at for at, reading in (readings or {}).items() if reading == LEFT_OUT}
+
+    return tuple(sorted(set.intersection(*map(unread, estimators))))
 
 
 def takes(name: str, X: object) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from genbound.models.tables import as_frame, indexable, row_hashes, shape_of
+from genbound.models.hashing import row_hashes
+from genbound.models.tables import as_frame, indexable, shape_of
 from genbound.results.errors import InputError
 
 

@@ -31,6 +31,8 @@ class Request:
 
     delta: float
     seed: int
+    # Whether genbound drew the seed, so that it is independent of the rows and their order.
+    seed_is_drawn: bool
     n_candidates: int
     # None until the task, and any tolerance that the user left open, have been settled.
     loss: Loss | None
@@ -38,6 +40,8 @@ class Request:
     breakdown: Breakdown
     task: str
     progress: Progress
+    # Replaces the digest of the sample, to repeat the shuffle of a saved run.
+    shuffle_key: int | None = None
 
     def is_regression(self, y: NDArray[Any], model_says: bool | None = None) -> bool:
         """Settle the task from the model, else from the settings, else from the targets."""
@@ -121,6 +125,7 @@ def as_request(
     return Request(
         delta=check_delta(delta),
         seed=as_seed(random_state),
+        seed_is_drawn=random_state is None,
         n_candidates=check_n_candidates(n_candidates),
         loss=asked,
         per_group=groups is not None,

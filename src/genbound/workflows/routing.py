@@ -12,9 +12,8 @@ from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Job, Route
 from genbound.routes.training import train
 
-# Only progressive validation comes near these two in docs/measurements.md, and its model answers at
-# random.
-_TIGHTEST, _TIGHTEST_WITH_EVERY_ROW = "holdout", "pick-to-learn"
+# Only Pick-to-Learn and progressive validation come near it in docs/measurements.md.
+_TIGHTEST = "holdout"
 _AUTO_SHARES = np.linspace(0.4, 0.8, 41)
 # The bound is flat near its least, so a little weight on the model's own risk costs little.
 _WORTH_OF_RISK = 5
@@ -30,7 +29,7 @@ def routed(method: str, job: Job) -> tuple[Route, Job]:
         if curve := learning_curve(job, _AUTO_SHARES[0]):
             job = replace(job, design_share=curve.best_share(job, _AUTO_SHARES, _WORTH_OF_RISK))
     elif method == "no-holdout":
-        method = _TIGHTEST_WITH_EVERY_ROW
+        method = "pick-to-learn"
     elif not takes_anything(method) and any(map(is_search, parts(job.estimator))):
         job.progress("Searching", 0, 1)
         winner = settled(train(job.estimator, job.split.design(_SEARCH_SHARE)))

@@ -11,9 +11,10 @@ from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.text import counted
 from genbound.routes.batch_check import refuse_batch_effects
-from genbound.routes.rows import Split
+from genbound.routes.rows import Rows, Split
+from genbound.routes.scoring import predictions
 from genbound.workflows import caveats, sizing, transfer
-from genbound.workflows.issuing import issue
+from genbound.workflows.issuing import checked, issue
 from genbound.workflows.request import Request
 from genbound.workflows.routing import routed
 from genbound.workflows.setup import Setup
@@ -42,8 +43,11 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
     route, job = routed(method, job)
     assert route.run is not None
     finding = route.run(job)
-    split = job.split
-    findings = [_rows_in_words(split)]
+    split, tested = job.split, job.fitted(finding.model)
+    evidence_rows, findings = tested.evidence, [_rows_in_words(split)]
+    predicted = finding.predicted
+    predicted = predictions(finding.model, evidence_rows) if predicted is None else predicted
+    trained = route.trained_on(tested, finding.evidence)
     if not route.randomised:
         refuse_batch_effects(finding.model, split.design() + split.evidence())
     if unlabeled is not None:
@@ -55,11 +59,13 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
         findings.append(words)
         refuse_batch_effects(finding.model, unlabeled)
 
-    evidence = finding.evidence | ({"shuffle_key": setup.shuffle_key} if setup.shuffle_key else {})
+    n_trained = _n_learnt(finding.model, trained if unlabeled is None else setup.rows)
+    findings.append(f"The model was trained on {n_trained:,} of the {split.n_rows:,} rows.")
+    evidence = {**finding.evidence, "shuffle_key": setup.shuffle.key}
     name = describe(finding.model)
     classes = job.breakdown.labels
     model = finding.model if classes is None else Decoded(finding.model, classes)
-    return issue(
+    certificate = issue(
         route,
         replace(finding, model=model, evidence=evidence, notes=setup.notes + finding.notes),
         request,
@@ -67,11 +73,22 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
         call="certify",
         n_rows=split.n_rows,
         n_evidence=split.n_evidence,
+        n_trained=n_trained,
         model_name=f"{setup.preset} ({name})" if setup.preset else name,
         labels=job.breakdown.decode(setup.rows.y),
         findings=findings,
-        assumptions=caveats.training_assumptions(setup.job.estimator, split.n_design),
+        assumptions=(
+            setup.shuffle.assumption,
+            *caveats.training_assumptions(setup.job.estimator, split.n_design),
+        ),
     )
+    return checked(certificate, setup.sample, evidence_rows, predicted, tested.loss, trained)
+
+
+def _n_learnt(model: Any, rows: Rows) -> int:
+    """Count these training rows, but for those of a class that was too rare to be learnt."""
+    classes = getattr(model, "classes_", None)
+    return len(rows) if classes is None else int(np.isin(rows.y, classes).sum())
 
 
 def _rows_in_words(split: Split) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from genbound.results.class_claim import ClassClaim
@@ -46,23 +46,23 @@ def settle(
         bound = loss.loss_max
     else:
         bound = share if loss.loss_max == 1 else math.nextafter(share * loss.loss_max, math.inf)
-    claims = tuple(
-        ClassClaim(
-            score["measure"],
-            score["label"],
-            max(0.0, math.nextafter(1 - inequalities.upper(score, delta=ledger[purpose]), -1)),
-            score["n_evidence"],
-            loss.per_group,
+    claims: list[ClassClaim] = []
+    for purpose, score in _class_scores(evidence).items():
+        if score.get("is_sensitivity"):
+            # The positive class's recall is the first claim under another name.
+            claims.append(replace(claims[0], measure="recall"))
+            continue
+        lower = max(0.0, math.nextafter(1 - inequalities.upper(score, delta=ledger[purpose]), -1))
+        claims.append(
+            ClassClaim(score["measure"], score["label"], lower, score["n_evidence"], loss.per_group)
         )
-        for purpose, score in _class_scores(evidence).items()
-    )
-    return Settlement(ledger, bound, claims)
+    return Settlement(ledger, bound, tuple(claims))
 
 
 def _weights(route: Route, evidence: Evidence, n_candidates: int) -> dict[str, Fraction]:
     """Weigh each kind of claim equally, and each alternative as much as the one that was kept."""
     weights = {_ERROR_BOUND: Fraction(1)}
-    scores = _class_scores(evidence)
+    scores = {k: s for k, s in _class_scores(evidence).items() if not s.get("is_sensitivity")}
     n_classes = Counter(score["measure"] for score in scores.values())
     weights |= {name: Fraction(1, n_classes[score["measure"]]) for name, score in scores.items()}
     if "transfer" in evidence:

@@ -19,7 +19,8 @@ from genbound.workflows.contest import best_preset
 from genbound.workflows.inputs import as_features, as_groups
 from genbound.workflows.labels import as_labels, check_classes, coded, needs_codes
 from genbound.workflows.request import Request
-from genbound.workflows.shuffling import Streams, shuffle_key, shuffled
+from genbound.workflows.sample import Sample, indexes_of
+from genbound.workflows.shuffling import Shuffle, Streams
 
 _LEAST_GROUPS = 2
 
@@ -32,15 +33,23 @@ class Setup:
     rows: Rows
     preset: str
     notes: tuple[str, ...]
-    shuffle_key: int
+    sample: Sample
+    shuffle: Shuffle
 
 
 def set_up(
-    estimator: Any, X: Any, y: Any, groups: Any, request: Request, method: str | None
+    estimator: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    request: Request,
+    method: str | None,
+    side: Any = None,
 ) -> Setup:
     """Check the input, shuffle the rows, and settle on design rows what the user left open."""
     is_list = isinstance(estimator, list | tuple)
     given = list(estimator) if is_list else [estimator]
+    indexes = indexes_of(X=X, y=y, groups=groups)
     labels = as_labels(y)
     X = as_features(X, len(labels))
     codes = as_groups(groups, len(labels))
@@ -54,8 +63,9 @@ def set_up(
     if not regression:
         check_classes(labels)
         request.check_positive(labels)
-    key = shuffle_key(X, labels, regression=regression)
-    order, classes = shuffled(len(labels), codes, request.seed, key), None
+    sample = Sample(X, labels, codes, regression, side, indexes, presets.left_out(given, X))
+    shuffle = Shuffle.of(sample, request)
+    order, classes = shuffle.order, None
     if not regression and needs_codes(labels):
         if request.loss is not None:
             raise InputError("A loss of your own needs labels that are whole numbers or text.")
@@ -83,9 +93,9 @@ def set_up(
         delta=request.delta / request.n_candidates,
         seed=streams.route_seed,
         progress=request.progress,
-        breakdown=replace(request.breakdown, labels=classes),
+        breakdown=replace(request.breakdown, labels=classes, shuffled=True),
     )
-    return Setup(job, rows, name, tuple(notes), key)
+    return Setup(job, rows, name, (*shuffle.notes, *notes), sample, shuffle)
 
 
 def _are_regressors(given: list[BaseEstimator | str]) -> bool | None:

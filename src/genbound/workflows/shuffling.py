@@ -1,21 +1,44 @@
-"""The one shuffle of a table, and the other random streams that follow from a seed."""
+"""The one shuffle of a sample, and the other random streams that follow from a seed.
+
+Most runs use one seed. On its own, that would make the same ranks the evidence in every ordered
+table, and for some sizes those ranks flatter every model. So a digest of the sample is mixed in.
+See docs/proofs/README.md.
+"""
 
 import hashlib
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
-from genbound.models.tables import as_frame, row_hashes, shape_of, take
+from genbound.models.hashing import row_hashes
+from genbound.results.assumption import Assumption
+from genbound.results.certificate import WARNING
+from genbound.workflows.request import Request
+from genbound.workflows.sample import Sample
 
 # Keeps these streams apart from any that the user draws from the same seed.
 _STREAM = int.from_bytes(b"genbound")
-# Standard deviations by which neighbouring targets must be alike for a table to count as sorted.
-_SORTED_FROM = 4
-_N_PROBED, _MOST_HASHED = 200, 10_000
+# With this many times 1 / delta likely samples, about delta of them get a bad shuffle.
+_ENOUGH_SAMPLES = 2**14
+
+_DRAWN = Assumption(
+    "random-order",
+    "enforced",
+    "The seed of the shuffle was drawn at random for this run, so the order in which the rows "
+    "came does not matter.",
+)
+_HASHED = Assumption(
+    "random-order",
+    "assumed",
+    "The shuffle, which a fixed seed and a digest of the rows decide, is as good as a random one. "
+    "With random_state=None (--seed random) this need not be assumed.",
+)
+_FEW_SAMPLES = (
+    f"{WARNING}These rows come in a few runs of equal ones, which is too few possible values for "
+    "a digest to stand in for a random shuffle. Pass random_state=None (--seed random)."
+)
 
 
 @dataclass(frozen=True)
@@ -45,43 +68,50 @@ def shuffled(
     return order[np.argsort(places[groups[order]], kind="stable")]
 
 
-def shuffle_key(X: Any, y: NDArray[Any], *, regression: bool) -> int:
-    """Return a digest of a table that is sorted, and 0 for any other.
+@dataclass(frozen=True)
+class Shuffle:
+    """A sample's rows in a random order, and what a certificate has to say of that."""
 
-    Most runs use one seed. That would make the same ranks of every sorted table the evidence, and
-    for some sizes those ranks flatter every model. With the digest, each table gets a shuffle of
-    its own.
+    order: NDArray[np.intp]
+    key: int
+    assumption: Assumption
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, sample: Sample, request: Request) -> "Shuffle":
+        rows = _whole_rows(sample)
+        key = _digest(rows) if request.shuffle_key is None else request.shuffle_key
+        order = shuffled(len(rows), sample.groups, request.seed, key)
+        if request.seed_is_drawn:
+            return cls(order, key, _DRAWN, ())
+        few = _log_samples(rows) < math.log(_ENOUGH_SAMPLES) - math.log(request.delta)
+        return cls(order, key, _HASHED, (_FEW_SAMPLES,) if few else ())
+
+
+def shuffle_key(sample: Sample) -> int:
+    """Return the digest of a sample's features, targets and groups."""
+    return _digest(_whole_rows(sample))
+
+
+def _whole_rows(sample: Sample) -> NDArray[np.uint64]:
+    """Classes and groups enter as codes, so their names and spellings make no difference."""
+    groups = np.zeros(len(sample.y)) if sample.groups is None else sample.groups
+    # A group that holds one row says no more than the row's position.
+    groups = groups if groups.max() + 1 < len(groups) else 0 * groups
+    return np.column_stack([sample.hashes, row_hashes(np.column_stack([sample.targets, groups]))])
+
+
+def _digest(rows: NDArray[np.uint64]) -> int:
+    return 1 + int.from_bytes(hashlib.sha256(rows.astype("<u8").tobytes()).digest()[:6])
+
+
+def _log_samples(rows: NDArray[np.uint64]) -> float:
+    """Estimate from below the logarithm of the number of samples about as likely as this one.
+
+    Where equal rows are sorted into runs, only the runs' lengths vary. A count near `m` takes about
+    `sqrt(4 pi m)` values, and the others fix the longest.
     """
-    by_target = _sorted_by_target(y, regression)
-    if not by_target and not _sorted_by_column(take(X, _spread(len(y), _N_PROBED))):
-        return 0
-    digest = hashlib.sha256(row_hashes(take(X, _spread(len(y), _MOST_HASHED))).tobytes())
-    if by_target:
-        digest.update((y if regression else pd.factorize(y)[0]).astype(np.float32).tobytes())
-    return 1 + int.from_bytes(digest.digest()[:6])
-
-
-def _spread(n_rows: int, most: int) -> NDArray[np.intp]:
-    return np.linspace(0, n_rows - 1, min(n_rows, most)).astype(np.intp)
-
-
-def _sorted_by_target(y: NDArray[Any], regression: bool) -> bool:
-    codes = pd.factorize(y > np.median(y) if regression else y)[0]
-    n_alike, shares = np.sum(codes[1:] == codes[:-1]), np.bincount(codes) / len(codes)
-    alike = shares @ shares
-    variance = len(codes) * (alike + alike**2 - 2 * np.sum(shares**3))
-    return bool(
-        n_alike - (len(codes) - 1) * alike > _SORTED_FROM * np.sqrt(np.maximum(variance, 1e-9))
-    )
-
-
-def _sorted_by_column(X: Any) -> bool:
-    """Look for a column that only rises or only falls, and does not just number the rows."""
-    if sparse.issparse(X) or shape_of(X)[0] < 2:
-        return False
-    numbers = as_frame(X).select_dtypes("number").to_numpy(np.float64, na_value=np.nan)
-    steps = np.diff(np.where(np.isinf(numbers), np.nan, numbers), axis=0)
-    one_way = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
-    inner = np.abs(steps[:, one_way])
-    uneven = (inner.max(axis=0) > 2.5 * inner.min(axis=0)) & (inner[2:-2].sum(axis=0) > 0)
-    return bool(uneven.any())
+    starts = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
+    lengths = np.diff(starts, prepend=0, append=len(rows))
+    logs = np.log(4 * np.pi * lengths) / 2
+    return float(logs.sum() - logs.max())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -20,7 +21,7 @@ from genbound.results.errors import InputError, NotApplicableError
 from genbound.routes.absorbing import should_freeze
 from genbound.routes.route import Job, Progress
 from genbound.workflows import presets
-from genbound.workflows.certify import certify
+from genbound.workflows.certify import certify_table
 from genbound.workflows.request import as_request, check_method
 from genbound.workflows.setup import set_up
 from genbound.workflows.sizing import DEGREE, LEAVES, METHODS, SIZES, least_bound
@@ -85,11 +86,11 @@ def minimize_bound(
     if not _route_pays(set_up(model, X, y, None, request, method).job, part, method):
         n_runs *= len(given or SIZES[setting])
 
+    each = replace(request, n_candidates=n_runs, progress=lambda *_: None)
+
     def attempt(size: int) -> Certificate:
         part.set_params(**{setting: size})
-        return certify(
-            model, X, y, method=method, delta=delta, random_state=request.seed, n_candidates=n_runs
-        )
+        return certify_table(model, X, y, None, each, method)
 
     def too_large(first: Certificate, size: int) -> bool:
         return type(part) is PolynomialFeatures and _n_cells(first, size) > _MOST_CELLS

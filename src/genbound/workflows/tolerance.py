@@ -13,7 +13,8 @@ from genbound.routes.rows import Rows, Split
 from genbound.routes.scoring import predictions
 from genbound.routes.training import train
 from genbound.workflows.request import Request
-from genbound.workflows.shuffling import shuffled
+from genbound.workflows.sample import Sample
+from genbound.workflows.shuffling import Shuffle
 
 # The tolerance is the error that this share of the design rows stay within.
 _COVERED = 0.9
@@ -39,16 +40,16 @@ def from_errors(y: NDArray[Any], predicted: NDArray[Any]) -> Loss:
 
 
 def set_aside(
-    n_rows: int, groups: NDArray[np.intp] | None, request: Request, key: int
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the positions of the test rows that choose the tolerance, and of the others."""
+    sample: Sample, request: Request
+) -> tuple[Shuffle, NDArray[np.intp], NDArray[np.intp]]:
+    """Shuffle test rows. Return the positions of those that choose the tolerance, and the rest."""
     if request.breakdown.inequality == "anytime":
         raise InputError("Repeated looks need a fixed risk. Name a tolerance, or a loss.")
-    order = shuffled(n_rows, groups, request.seed, key)
-    split = Split(Rows(None, order, order, groups))
+    shuffle = Shuffle.of(sample, request)
+    split = Split(Rows(None, sample.y, shuffle.order, sample.groups))
     if not len(design := split.design(_TEST_ROWS_SHARE)):
         raise InputError("There are too few rows to choose a tolerance from. Name one.")
-    return design.positions, split.evidence().positions
+    return shuffle, design.positions, split.evidence().positions
 
 
 def from_pilot(estimator: BaseEstimator, split: Split) -> Loss:

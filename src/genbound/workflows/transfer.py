@@ -15,7 +15,7 @@ from genbound.models.tables import indexable, shape_of
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.loss import Loss
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Breakdown, Finding
@@ -76,10 +76,10 @@ def carried_over(
     if loss.name == "squared":
         # A squared error grows most where it is about to be clipped.
         gaps = 1 - (1 - np.sqrt(gaps)) ** 2
-    score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, "auto", loss.is_rate, seed)
+    score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, Breakdown(), loss.is_rate, seed)
     words = (
         "The model returned was refitted on every row. Its disagreement with a first model on "
-        f"{counted(len(gaps), 'unlabeled row')} was {percent_up(inequalities.observed(score))}. "
+        f"{counted(len(gaps), 'unlabeled row')} was {percent(inequalities.observed(score))}. "
         "The bound adds that to the first model's, to which the evidence rows refer."
     )
     carried = Finding(

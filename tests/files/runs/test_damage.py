@@ -145,8 +145,9 @@ def test_other_data_is_named(run, iris, change, named):
 
 
 def test_a_shuffle_key_of_the_users_choosing_is_exposed(iris, tmp_path, monkeypatch):
-    monkeypatch.setattr("genbound.workflows.setup.shuffle_key", lambda *args, **kwargs: 7)
-    genbound.save(genbound.certify("tree", *iris, method="holdout"), tmp_path, *iris)
+    with monkeypatch.context() as forging:
+        forging.setattr("genbound.workflows.shuffling._digest", lambda rows: 7)
+        genbound.save(genbound.certify("tree", *iris, method="holdout"), tmp_path, *iris)
     found = genbound.verify(tmp_path, *iris)
     assert found.failed == ("evidence",)
     assert "shuffle_key is saved as 7" in found.summary()

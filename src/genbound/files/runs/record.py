@@ -62,6 +62,8 @@ class Record(_Strict):
     n_candidates: int = Field(ge=1)
     n_rows: int = Field(ge=1)
     n_evidence: int = Field(ge=1)
+    # The first release did not save this.
+    n_trained: int | None = Field(default=None, ge=0)
     evidence: dict[str, Any]
     terms: dict[str, float]
     findings: tuple[str, ...]

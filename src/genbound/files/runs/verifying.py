@@ -24,8 +24,7 @@ from genbound.routes.route import Evidence
 from genbound.workflows.audit import recount, recount_predictions
 from genbound.workflows.batches import Batch
 from genbound.workflows.inputs import as_features
-from genbound.workflows.labels import as_labels, as_numbers
-from genbound.workflows.shuffling import shuffle_key
+from genbound.workflows.labels import as_labels
 
 # Sums over many rows, and solvers that are run again, differ a little between platforms.
 _RECOUNTED_DIGITS = 1e-6
@@ -135,20 +134,7 @@ def _against_table(run: Run, model: Any, X: Any, y: Any, groups: Any) -> list[Ch
         return [data, Check("evidence", "not-checked", "There is no certified model to run.")]
     certificate = replace(run.record.unsettled(), model=model)
 
-    def count() -> Evidence:
-        return {**recount(certificate, X, y, groups), **_shuffle_key(run, X, y)}
-
-    return [data, _evidence_check(run, count, "model")]
-
-
-def _shuffle_key(run: Run, X: Any, y: Any) -> Evidence:
-    """Derive the key of a sorted table again, since a free choice of it would be one of rows."""
-    # Other versions may hash a table in another way.
-    if "shuffle_key" not in run.record.evidence or run.record.other_versions():
-        return {}
-    labels, regression = as_labels(y), run.record.loss != "zero-one"
-    labels = as_numbers(labels, "The target") if regression else labels
-    return {"shuffle_key": shuffle_key(X, labels, regression=regression)}
+    return [data, _evidence_check(run, lambda: recount(certificate, X, y, groups), "model")]
 
 
 def _against_predictions(run: Run, batches: Iterable[Batch]) -> list[Check]:

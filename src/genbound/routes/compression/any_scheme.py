@@ -19,7 +19,7 @@ from genbound.models.ties import with_fixed_ties
 from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes.compression.rebuilding import (
     REBUILT,
     REPRODUCED,
@@ -138,7 +138,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
         parts.append(f"a message of {counted(evidence['n_message_bytes'], 'byte')}")
     paid = "that choice and its order" if evidence["ordered"] else "that choice"
     lines = [f"The model was rebuilt from {' and '.join(parts)}. The bound pays for {paid}."]
-    mean = percent_up(_observed(evidence))
+    mean = percent(_observed(evidence))
     if k < n and "n_errors" in evidence:
         lines.append(f"It fails on {evidence['n_errors']:,} of the other {n - k:,} ({mean}).")
     elif k < n:

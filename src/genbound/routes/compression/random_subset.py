@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from genbound.learners._random_subset import checked_share
 from genbound.models.pipelines import last_step
@@ -67,9 +68,12 @@ def _refuse_sorted(job: FittedJob) -> None:
         )
 
 
+def _kept(job: FittedJob, evidence: Evidence) -> NDArray[np.bool_]:
+    return np.isin(job.evidence.positions, evidence.get("kept_rows", []))
+
+
 def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    kept = np.isin(job.evidence.positions, evidence.get("kept_rows", []))
-    return holdout.scored(replace(job, evidence=job.evidence[~kept]))
+    return holdout.scored(replace(job, evidence=job.evidence[~_kept(job, evidence)]))
 
 
 ROUTE = replace(
@@ -81,4 +85,5 @@ ROUTE = replace(
     run=_run,
     run_fitted=_run_fitted,
     recount=_recount,
+    trained_on=lambda job, evidence: job.design + job.evidence[_kept(job, evidence)],
 )

@@ -1,7 +1,6 @@
 """Occam's bound for a finite list: score every candidate on the evidence, and keep the best."""
 
 from dataclasses import replace
-from typing import Any
 
 from sklearn.base import BaseEstimator
 
@@ -26,12 +25,13 @@ class Candidates(BaseEstimator):  # type: ignore[misc]
         self.estimators = estimators
 
 
-def best_of(jobs: list[FittedJob]) -> tuple[BaseEstimator, dict[str, Any]]:
-    """Return the model with the least mean loss on the evidence, and the evidence about it."""
-    scores = [holdout.scored(job) for job in jobs]
-    means = [inequalities.observed(score) for score in scores]
+def best_of(jobs: list[FittedJob]) -> Finding:
+    """Return the finding about the model with the least mean loss on the evidence."""
+    found = [holdout.tested(job) for job in jobs]
+    means = [inequalities.observed(each.evidence) for each in found]
     best = means.index(min(means))
-    return jobs[best].model, {**scores[best], "n_listed": len(jobs), "chosen": best}
+    choice = {"n_listed": len(jobs), "chosen": best}
+    return replace(found[best], evidence=found[best].evidence | choice)
 
 
 def _run(job: Job) -> Finding:
@@ -40,9 +40,8 @@ def _run(job: Job) -> Finding:
     for done, estimator in enumerate(job.estimator.estimators):
         job.progress("Training the candidates", done, len(job.estimator.estimators))
         models.append(train(estimator, design))
-    model, evidence = best_of([job.fitted(model) for model in models])
     fixed = unless_opaque(_FIXED_LIST, job.estimator)
-    return Finding(model=model, evidence=evidence, assumptions=(fixed,))
+    return replace(best_of([job.fitted(model) for model in models]), assumptions=(fixed,))
 
 
 def _explain(evidence: Evidence) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from genbound.models.stateless import refuse_fitted_front
 from genbound.models.wrappers import RowByRow
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
-from genbound.results.text import counted, percent_up
+from genbound.results.text import counted, percent
 from genbound.routes.features import freeze_front, opened
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
 from genbound.routes.training import explained_refusals
@@ -113,7 +113,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     return (
         f"The forest has {counted(evidence['n_trees'], 'tree')}. Any two left at least "
         f"{counted(evidence['n_overlap'], 'evidence row')} out of both their bags.",
-        f"On such rows two trees err together {percent_up(evidence['tandem_loss'])} of the time, "
+        f"On such rows two trees err together {percent(evidence['tandem_loss'])} of the time, "
         "if each answers at random by its probabilities. The forest's own error rate is at most "
         "four times the true value of that rate.",
     )

@@ -20,7 +20,7 @@ from genbound.models.pipelines import last_step
 from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
-from genbound.results.text import counted, number_toward, percent_down, percent_up
+from genbound.results.text import counted, number_toward, percent, percent_down
 from genbound.routes.features import opened
 from genbound.routes.machines import (
     COVERS,
@@ -164,7 +164,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     prior = "a prior from the design rows" if "prior_step" in evidence else "a prior around 0"
     return (
         f"With Gaussian noise on its weights, the model would have too small a margin on "
-        f"{percent_up(evidence['gibbs_risk'])} of {counted(evidence['n_evidence'], 'evidence row')}"
+        f"{percent(evidence['gibbs_risk'])} of {counted(evidence['n_evidence'], 'evidence row')}"
         f". The divergence of that noise from {prior} is {number_toward(evidence['kl'], 1, 3)}.",
         "Wherever the model itself is wrong, the noisy one has too small a margin at least "
         f"{percent_down(evidence['least_loss'])} of the time, so the bound is divided by that.",

@@ -16,7 +16,7 @@ from genbound import bounds
 from genbound.models.arrays import Floats
 from genbound.models.machines import is_machine
 from genbound.results.assumption import Assumption
-from genbound.results.text import counted, number_toward, percent_up
+from genbound.results.text import counted, number_toward, percent
 from genbound.routes.features import opened
 from genbound.routes.machines import (
     COVERS,
@@ -157,7 +157,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     norm, complexity = (number_toward(parts[key], 1, 3) for key in ("weight_norm", "complexity"))
     return (
         f"With its weights rescaled to norm {norm}, the model has a mean ramp loss of "
-        f"{percent_up(parts['observed'])} on {counted(evidence['n_evidence'], 'evidence row')}.",
+        f"{percent(parts['observed'])} on {counted(evidence['n_evidence'], 'evidence row')}.",
         f"All models of that norm have a Rademacher complexity of at most {complexity}, which the "
         "bound adds twice.",
     )
