@@ -41,6 +41,8 @@ def test_every_route_has_cells_for_each_call_and_problem_that_it_serves(route):
     unserved = {"multi-class"} if route.name == "rademacher-stumps" else set()
     if route.losses == ("zero-one",):
         unserved.add("regression")
+    if route.name != "holdout":
+        unserved.add("uneven")
     assert {cell.problem for cell in own} == set(PROBLEMS) - unserved
 
 
@@ -49,6 +51,7 @@ def test_no_two_cells_share_their_samples():
 
 
 def test_every_cell_gets_a_certificate_from_its_route():
+    """A smoke test for each cell. Only a fault that most routes share would show in the misses."""
     found = measure_coverage(routes=ROUTES, n_trials=1)
     assert len(found.cells) == len(GRID)
     assert [str(cell) for cell in found.cells if cell.fault] == []
@@ -56,7 +59,8 @@ def test_every_cell_gets_a_certificate_from_its_route():
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_a_route_holds_with_bounds_that_say_something(route, monkeypatch):
+def test_a_route_gives_bounds_that_say_something(route, monkeypatch):
+    """A smoke test: six trials are too few to judge coverage."""
     chosen = next(cell for cell in GRID if (cell.route, cell.problem) == (route, "noisy"))
     (found,) = run(monkeypatch, [chosen], 6).cells
     assert (found.verdict, found.n_refused) == ("holds", 0)
@@ -64,11 +68,20 @@ def test_a_route_holds_with_bounds_that_say_something(route, monkeypatch):
     assert found.median_gap > 0
 
 
-@pytest.mark.parametrize("control", [cell.route for cell in CONTROLS])
+@pytest.mark.parametrize("control", [c.route for c in CONTROLS if c.route != "one-shuffle"])
 def test_a_control_is_caught(control):
     n_trials = {"best-of-many": 25, "fold-spread": 15, "peeking": 80, "wald": 80}.get(control, 6)
     found = measure_coverage(routes=control, n_trials=n_trials)
     assert [cell.verdict for cell in found.cells] == ["caught"]
+
+
+@pytest.mark.parametrize("setting", ["key=absent", "by=betting"])
+def test_an_ordered_cell_holds_where_its_control_is_caught(setting, monkeypatch):
+    found = run(monkeypatch, [cell for cell in campaign.CELLS if setting in cell.setting], 150)
+    assert [(cell.verdict, cell.delta) for cell in found.cells] == [
+        ("caught", 0.05),
+        ("holds", 0.05),
+    ]
 
 
 def test_a_route_with_a_broken_bound_fails_the_command(monkeypatch, capsys):
@@ -80,8 +93,8 @@ def test_a_route_with_a_broken_bound_fails_the_command(monkeypatch, capsys):
     assert "A route failed" in printed.err
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_one_shuffle_for_every_sorted_table_would_fail(monkeypatch):
-    monkeypatch.setattr("genbound.workflows.setup.shuffle_key", lambda X, y, regression: 0)
     (found,) = run(monkeypatch, [cell_of(ways.sorted_rows, "imbalanced")], 10).cells
     assert (found.verdict, found.fault) == ("FAILS", None)
 

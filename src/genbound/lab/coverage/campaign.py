@@ -41,7 +41,7 @@ def measure_coverage(
     """Count how often each route's certificates are wrong, on problems whose risk is known.
 
     A cell is one way to a bound on one problem. It fails if it is wrong significantly more often
-    than its `delta` of 0.1 allows. Unsound controls run too, and must fail.
+    than its `delta` allows. Unsound controls run too, and must fail.
 
     Parameters
     ----------

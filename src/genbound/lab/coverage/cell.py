@@ -30,6 +30,8 @@ class Cell:
         Further arguments for the call that certifies.
     rivals
         Other routes that the call is free to choose.
+    delta
+        The share of trials that may be wrong.
     """
 
     route: str
@@ -39,16 +41,18 @@ class Cell:
     n_rows: int
     options: Mapping[str, Any]
     rivals: tuple[str, ...] = ()
+    delta: float = DELTA
 
     @property
     def setting(self) -> str:
         """The way, the model and the options in a few words."""
         model = "list" if isinstance(self.estimator, list) else type(self.estimator).__name__
+        model = self.estimator if isinstance(self.estimator, str) else model
         options = [
             f"{name}={value if isinstance(value, _PLAIN) else type(value).__name__}"
             for name, value in self.options.items()
         ]
-        return " ".join([self.way.__name__, model, *options])
+        return " ".join([self.way.__name__, *[model] * (self.estimator is not None), *options])
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from genbound import bounds
 from genbound.lab.coverage.cell import DELTA, Cell, cells
+from genbound.lab.coverage.ordered import ordered_cells
 from genbound.lab.coverage.problems import Array, problem
 from genbound.lab.coverage.truth import Check, risk
 from genbound.lab.coverage.ways import grouped_sample, other_model
@@ -78,4 +79,5 @@ CONTROLS = (
     *cells("fold-spread", fold_spread, _STUMP, 40, "separable"),
     *cells("peeking", peeking, _STUMP, 400, "noisy"),
     *cells("ignored-groups", ignored_groups, _STUMP, 200, "noisy"),
+    *ordered_cells("one-shuffle"),
 )

@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 from genbound.complexity import Halfspaces, Trees
 from genbound.lab.coverage.cell import cells
 from genbound.lab.coverage.middle_row import MiddleRow
+from genbound.lab.coverage.ordered import ordered_cells
 from genbound.lab.coverage.ways import (
     fitted,
     grouped,
@@ -177,4 +178,4 @@ _COMPRESSION = (
     *cells("pick-to-learn", sorted_rows, _TREE, 150, "ties"),
 )
 
-GRID = (*_TEST_SETS, *_COUNTING, *_MARGINS, *_STABILITY, *_COMPRESSION)
+GRID = (*_TEST_SETS, *ordered_cells("holdout"), *_COUNTING, *_MARGINS, *_STABILITY, *_COMPRESSION)

@@ -86,6 +86,15 @@ def _ties(rng: np.random.Generator) -> Problem:
     return _labelled(points, usual, 0.1, weights=0.2 + np.abs(points[:, 0]))
 
 
+def _uneven(rng: np.random.Generator) -> Problem:
+    """The first column decides the label, but mostly wrongly in the top quarter of the second."""
+    key, usual = (np.arange(_N_POINTS) + 0.5) / _N_POINTS, rng.integers(2, size=_N_POINTS)
+    x = (2 * usual - 1) * rng.uniform(0.5, 1, _N_POINTS)
+    noise = np.where(key < 0.75, 0.02, 0.9)[:, None]
+    chances = np.where(usual[:, None] == [0, 1], 1 - noise, noise) / _N_POINTS
+    return Problem(np.c_[x, key], np.tile([0, 1], (_N_POINTS, 1)), chances)
+
+
 def _regression(rng: np.random.Generator) -> Problem:
     """A bent plane, with small errors and rare large ones."""
     points = _in_unit_ball(rng.uniform(-1, 1, (_N_POINTS, 2)))
@@ -104,4 +113,5 @@ PROBLEMS: dict[str, Callable[[np.random.Generator], Problem]] = {
     "multi-class": _multi_class,
     "ties": _ties,
     "regression": _regression,
+    "uneven": _uneven,
 }

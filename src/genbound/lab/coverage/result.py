@@ -33,7 +33,7 @@ class CellResult:
 
     Attributes
     ----------
-    route, problem, n_rows, setting
+    route, problem, n_rows, setting, delta
         What ran. For a control, `route` is its name.
     n_trials, n_wrong, n_vacuous, n_refused
         The trials, and those with a false claim, a bound that every model meets, or no bound.
@@ -53,6 +53,7 @@ class CellResult:
     problem: str
     n_rows: int
     setting: str
+    delta: float
     n_trials: int
     n_wrong: int
     n_vacuous: int
@@ -71,7 +72,7 @@ class CellResult:
         if not issued and not fault:
             fault = f"Every trial was refused. {trials[0].refusal}"
         n_wrong = sum(trial.wrong for trial in trials)
-        p_value = float(stats.binom.sf(n_wrong - 1, len(trials), DELTA))
+        p_value = float(stats.binom.sf(n_wrong - 1, len(trials), cell.delta))
         if control:
             verdict = "caught" if p_value <= level and not fault else "MISSED"
         else:
@@ -81,6 +82,7 @@ class CellResult:
             problem=cell.problem,
             n_rows=cell.n_rows,
             setting=cell.setting,
+            delta=cell.delta,
             n_trials=len(trials),
             n_wrong=n_wrong,
             n_vacuous=sum(bound >= 1 for bound, _ in issued),
@@ -112,8 +114,9 @@ class Coverage:
     Attributes
     ----------
     cells : tuple
-        For each cell: `route`, `problem`, `n_rows`, `setting`, `n_trials`, `n_wrong`, `n_vacuous`,
-        `n_refused`, `median_gap`, `p_value`, `verdict`, `passed`, `fault` and `seconds`.
+        For each cell: `route`, `problem`, `n_rows`, `setting`, `delta`, `n_trials`, `n_wrong`,
+        `n_vacuous`, `n_refused`, `median_gap`, `p_value`, `verdict`, `passed`, `fault` and
+        `seconds`.
     n_trials : int
         The trials in each cell.
     level : float
@@ -139,11 +142,15 @@ class Coverage:
             routes.setdefault(cell.route, []).append(cell)
         lines = [_line(route, cells) for route, cells in routes.items()]
         table = aligned({name: [line[name] for line in lines] for name in lines[0]})
-        n_enough = int(stats.binom.isf(self.level, self.n_trials, DELTA)) + 1
+        limits = " and ".join(
+            f"from {int(stats.binom.isf(self.level, self.n_trials, delta)) + 1:,} wrong trials on "
+            f"at delta = {delta}"
+            for delta in sorted({cell.delta for cell in self.cells}, reverse=True)
+        )
         test = (
-            f"{counted(len(self.cells), 'cell')} of {counted(self.n_trials, 'trial')} at delta = "
-            f"{DELTA}, seed {self.seed}. A cell is wrong too often from {n_enough:,} wrong trials "
-            f"on (one-sided binomial test, level {self.level:.2g})."
+            f"{counted(len(self.cells), 'cell')} of {counted(self.n_trials, 'trial')}, seed "
+            f"{self.seed}. A cell is wrong too often {limits} (one-sided binomial test, level "
+            f"{self.level:.2g})."
         )
         ending = [str(cell) for cell in self.cells if not cell.passed] or ["Every cell passed."]
         return "\n\n".join([table, *map(wrapped, [test, *ending])])
