@@ -43,14 +43,15 @@ lint: $(VENV)/.has-lint
 
 # DATA names a folder of public tables. See docs/measurements.md.
 bench: $(VENV)/.has-package
-	for name in pure_bounds stumps ridge_updates stable_sgd perceptron; do \
+	for name in doubts pure_bounds stumps ridge_updates stable_sgd perceptron; do \
 		$(ONE_THREAD) $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 	$(BIN)/python benchmarks/large_files.py
 	$(BIN)/python benchmarks/stability_certificates.py $(if $(DATA),--data $(DATA))
 	$(BIN)/python benchmarks/yardstick.py --method auto $(if $(DATA),--data $(DATA))
-	$(BIN)/python benchmarks/yardstick.py --method no-holdout $(if $(DATA),--data $(DATA))
+	$(BIN)/python benchmarks/yardstick.py --method pick-to-learn $(if $(DATA),--data $(DATA))
 ifdef DATA
+	$(ONE_THREAD) $(BIN)/python benchmarks/doubts.py $(DATA)/*.csv.gz
 	$(BIN)/python benchmarks/training_rows.py --data $(DATA)
 	$(BIN)/python benchmarks/digits_4_vs_9.py --data $(DATA)
 	$(BIN)/python benchmarks/whole_tables.py $(DATA)/*.csv.gz
