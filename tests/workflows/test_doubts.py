@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
@@ -66,9 +67,15 @@ def test_doing_as_a_warning_says_ends_it(line, capsys):
     assert run(capsys, command, INPUTS / name, *flags) == ""
 
 
-@pytest.mark.parametrize(
-    "form", [np.asarray, sparse.csr_matrix, lambda X: X.assign(id=range(len(X)))]
-)
+def logged(X):
+    return X.assign(at=np.datetime64("2020-01-01") + np.random.default_rng(1).permutation(len(X)))
+
+
+def numbered(X):
+    return X.assign(id=range(len(X)))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, numbered])
 def test_some_copied_rows_are_told_by_their_errors(form):
     X, y, rng = clean()
     rows = rng.permutation(np.r_[np.arange(600), np.tile(np.arange(60), 3)])
@@ -91,6 +98,20 @@ def test_repeats_by_chance_get_no_warning():
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(800, 9))
     assert genbound.certify(TREE, X, X.sum(axis=1) % 2).warnings == ()
+
+
+def test_copies_with_a_time_of_their_own_are_seen():
+    X, y, rng = clean(100)
+    rows = rng.permutation(np.repeat(np.arange(100), 5))
+    assert "copies" in doubt(genbound.certify("tree", logged(X.iloc[rows]), y.iloc[rows]))
+
+
+def test_a_usual_row_and_features_from_a_list_are_not_copies():
+    X, y, rng = clean(1000)
+    idle = rng.random(1000) < 0.2
+    assert genbound.certify(TREE, X.mul(~idle, axis=0), y * ~idle).warnings == ()
+    products = X.to_numpy()[rng.integers(40, size=1000)]
+    assert genbound.certify(TREE, products, products[:, 0] > rng.normal(size=1000)).warnings == ()
 
 
 def test_a_repeating_identifier_is_named_wherever_it_stands(tmp_path, capsys):
@@ -117,6 +138,15 @@ def test_a_number_that_gives_away_a_class_or_an_amount_is_named():
     assert "'refund'" in doubt(genbound.certify(TREE, X.assign(refund=y * rng.random(600)), y))
     amount = X.a + rng.normal(size=600)
     assert "'tax'" in doubt(genbound.certify(Ridge(), X.assign(tax=0.2 * amount), amount))
+
+
+def test_a_leak_is_seen_in_many_codes_and_for_a_rare_class():
+    X, _, rng = clean(300)
+    codes = rng.integers(20, size=300)
+    assert "'reason'" in doubt(genbound.certify(TREE, X.assign(reason=codes), codes % 2))
+    X, _, rng = clean(20_000)
+    fraud = rng.random(20_000) < 0.003
+    assert "'refund'" in doubt(genbound.certify(TREE, X.assign(refund=fraud * 9.5), fraud))
 
 
 def turning(n=2000):
@@ -171,6 +201,62 @@ def test_indexes_in_another_order_are_named_and_rows_still_match_by_position():
     assert "index of y" in doubt(genbound.certify_heldout(fitted, X, other))
     assert "index of y" in doubt(genbound.certify_fitted(fitted, X, other))
     assert genbound.certify(LINEAR, X, y.set_axis(y.index + 600)).warnings == ()
+
+
+INDEXES = [
+    pd.RangeIndex(40),
+    pd.Index(range(100, 140), dtype="int64[pyarrow]"),
+    pd.Index([f"r{i}" for i in range(40)], dtype="string[pyarrow]"),
+    pd.MultiIndex.from_product([range(20), range(2)]),
+    pd.MultiIndex.from_product([range(10), range(2), range(2)]),
+    pd.date_range("2020-01-01", periods=40),
+    pd.period_range("2020-01", periods=40, freq="M"),
+    pd.interval_range(0, 40),
+]
+
+
+@pytest.mark.parametrize("ours", INDEXES, ids=range(len(INDEXES)))
+def test_indexes_of_any_two_kinds_are_compared(ours):
+    y = clean(40)[1]
+    for theirs in INDEXES:
+        found = genbound.certify_predictions(y.set_axis(ours), y.set_axis(theirs[::-1]))
+        assert any("same labels" in warning for warning in found.warnings) == (theirs is ours)
+
+
+class Constant:
+    def predict(self, X):
+        return np.zeros(X.shape[0] if hasattr(X, "shape") else len(X), dtype=int)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame({"a": pd.array([[i] for i in range(80)], pd.ArrowDtype(pa.list_(pa.int8())))}),
+        np.array([(i % 9, f"r{i}") for i in range(80)], dtype=[("a", int), ("b", "U3")]),
+        [f"caf\udce9 {i}" for i in range(80)],
+        [[f"caf\udce9 {i}", i] for i in range(80)],
+        [[]] * 80,
+        sparse.csr_array(np.arange(160).reshape(80, 2) ** 2 * 1j),
+    ],
+    ids=["lists", "records", "surrogates", "rows of them", "empty", "complex"],
+)
+def test_the_checks_take_whatever_the_model_takes(X):
+    y = clean(80)[1]
+    expected = genbound.certify_predictions(y, 0 * y).bound
+    assert genbound.certify_heldout(Constant(), X, y).bound == expected
+
+
+def test_the_checks_take_truths_that_cannot_be_hashed():
+    def missed(truths, predicted):
+        return np.array(
+            [guess not in truth for truth, guess in zip(truths, predicted, strict=True)]
+        )
+
+    truths = [{0, i} if i % 4 else {1} for i in np.random.default_rng(0).permutation(80)]
+    found = genbound.certify_predictions(
+        truths, [0] * 80, loss=missed, loss_max=1, task="classification"
+    )
+    assert found.terms["observed"] == pytest.approx(0.25)
 
 
 def test_a_check_that_cannot_run_says_why():

@@ -171,16 +171,49 @@ def test_the_command_draws_a_seed(command, tmp_path, capsys):
     assert statuses["random-order"] == "enforced"
 
 
-@pytest.mark.parametrize("column", [np.ones(100), np.arange(100), np.arange(100) >= 40])
+@pytest.mark.parametrize(
+    "column",
+    [
+        np.ones(100),
+        np.arange(100),
+        np.arange(100) >= 40,
+        np.arange(100) // 3,
+        np.arange(100) % 7,
+        np.linspace(0, 1, 100),
+        [f"scan_{i}.png" for i in range(100)],
+        pd.date_range("2024-01-01", periods=100, freq="h"),
+        pd.bdate_range("2024-01-01", periods=100),
+    ],
+    ids=range(9),
+)
 def test_a_table_with_too_few_possible_values_gets_a_warning(column):
     def warned(X, y, **options):
         found = genbound.certify(DummyClassifier(), X, y, **options).warnings
         return any("too few possible values" in warning for warning in found)
 
-    X, y = column[:, None], np.arange(100) >= 80
+    X, y = pd.DataFrame({"a": 1.0, "b": column}), np.arange(100) >= 80
     assert warned(X, y)
     assert not warned(X, y, random_state=None)
     assert not warned(X, np.random.default_rng(0).permutation(y))
+
+
+@pytest.mark.parametrize("column", [np.sort(FRAME["size"]), FRAME["count"], FRAME.town, FRAME.day])
+def test_one_drawn_column_is_enough_beside_sorted_labels(column):
+    found = genbound.certify(DummyClassifier(), pd.DataFrame({"a": column}), np.sort(LABELS))
+    assert found.warnings == ()
+
+
+def test_a_preset_that_leaves_out_a_column_verifies_on_other_rows(tmp_path):
+    X = pd.DataFrame({"code": RNG.permutation(400), "x": RNG.normal(size=400)})
+    y = X.x + RNG.normal(size=400)
+    model = genbound.certify("ridge", X, y).model
+    # Among these rows, the code no longer looks like a row number.
+    X = X.assign(code=X.code // 9)
+    for name, again in (("tested", genbound.certify_heldout), ("trained", genbound.certify)):
+        genbound.save(again(model, X, y, task="regression"), tmp_path / name, X, y)
+        verdict = genbound.verify(tmp_path / name, X, y)
+        assert verdict
+        assert verdict.not_checked == ()
 
 
 class Zero:

@@ -20,6 +20,9 @@ from genbound.models.arrays import Floats
 from genbound.models.tables import as_frame, shape_of
 
 _BLOCK_CELLS = 2**20
+_N_PATTERN_ROWS, _MOST_PATTERNED = 200, 100
+# Working days are up to this many days apart.
+_UNEVEN = 5
 _WORDS = {"": np.nan, "true": 1.0, "false": 0.0}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,10 +33,16 @@ def as_cells(X: Any) -> Any:
     if sparse.issparse(X):
         return X
     if isinstance(X, list) and not _is_rectangular(X):
-        return pd.DataFrame({0: np.fromiter(X, dtype=object, count=len(X))})
+        return pd.DataFrame(np.fromiter(X, dtype=object, count=len(X)), dtype=object)
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return as_cells(X.tolist())
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return X.reshape(len(X), -1)
-    return as_frame(X)
+    try:
+        return as_frame(X)
+    except UnicodeEncodeError:
+        # The text type of pandas cannot hold every Python string.
+        return pd.DataFrame(X, dtype=object)
 
 
 def _is_rectangular(rows: list[Any]) -> bool:
@@ -68,14 +77,16 @@ def column_values(column: "pd.Series[Any]") -> Floats:
         return _single((column.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
     try:
         codes, distinct = pd.factorize(column)
-    except TypeError:
-        codes, distinct = pd.factorize(column.map(_text, na_action="ignore"))
+    except (TypeError, NotImplementedError):
+        codes, distinct = pd.factorize(column.astype(object).map(_text, na_action="ignore"))
     # A gap's code is -1.
     with np.errstate(over="ignore"):
         return np.array([*map(_value, distinct.tolist()), np.nan])[codes]
 
 
 def _single(numbers: Any) -> Floats:
+    if np.iscomplexobj(numbers):
+        numbers = np.abs(numbers)
     with np.errstate(over="ignore"):
         # Adding zero turns -0 into 0.
         return np.asarray(np.add(np.asarray(numbers, dtype=np.float32), 0, dtype=np.float64))
@@ -115,6 +126,30 @@ def counters(cells: Any) -> NDArray[np.intp]:
         return np.array_equal(values, _single(values[0] + steps[0, at] * places))
 
     return found[[is_even(at) for at in found.tolist()]]
+
+
+def patterned(cells: Any, columns: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return those of the columns that may follow from a row's position, judging by the first rows.
+
+    They move one way in roughly even steps, go round a cycle, or hold one text and a serial number.
+    """
+    columns, head = columns[:_MOST_PATTERNED], slice(_N_PATTERN_ROWS)
+
+    def follows(at: int, values: Floats) -> bool:
+        steps = np.diff(values[np.isfinite(values)])
+        if len(steps := steps[steps != 0]) < 2:
+            return False
+        if ((steps / steps[0] >= 1 / _UNEVEN) & (steps / steps[0] <= _UNEVEN)).all():
+            return True
+        periods = np.flatnonzero(values[1 : len(values) // 3] == values[0]) + 1
+        if any(np.array_equal(values[period:], values[:-period]) for period in periods):
+            return True
+        if not isinstance(cells, pd.DataFrame) or cells.dtypes.iloc[at].kind in "biufM":
+            return False
+        stems = {re.sub(r"\d+", "", _text(cell)) for cell in cells.iloc[head, at]}
+        return len(stems) == 1 and any(map(str.isalpha, stems.pop()))
+
+    return columns[list(map(follows, columns.tolist(), cell_values(cells, head, columns).T))]
 
 
 def row_hashes(X: Any, columns: NDArray[np.intp] | None = None) -> NDArray[np.uint64]:

@@ -56,7 +56,7 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
     if regression:
         labels = as_numbers(labels, "The target")
     X, codes = as_features(X, len(labels), least_rows=1), as_groups(groups, len(labels))
-    keyed = _derived_key(Sample(X, labels, codes, regression), certificate.evidence)
+    keyed = _derived_key(Sample(X, labels, codes, regression), certificate)
     if certificate.call == "certify" and type(model) is Decoded:
         code_of = {label: code for code, label in enumerate(model.labels)}
         labels = np.array([code_of.get(label, -1) for label in labels])
@@ -81,15 +81,16 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
     return {**_as_saved(route.recount(job, certificate.evidence), certificate.evidence), **keyed}
 
 
-def _derived_key(sample: Sample, evidence: Evidence) -> Evidence:
+def _derived_key(sample: Sample, certificate: Certificate) -> Evidence:
     """Derive the key of a shuffle again, since a free choice of it would be a choice of rows."""
-    if (saved := evidence.get("shuffle_key")) is None:
+    if (saved := certificate.evidence.get("shuffle_key")) is None:
         return {}
 
     def others() -> Iterator[int]:
-        # Only a table that a preset can take has columns that a preset leaves out.
-        with suppress(InputError):
-            yield shuffle_key(replace(sample, left_out=presets.left_out([presets.AUTO], sample.X)))
+        for reader in (presets.AUTO, certificate.model):
+            # Only a table that a preset can take has columns that a preset leaves out.
+            with suppress(InputError):
+                yield shuffle_key(replace(sample, left_out=presets.left_out([reader], sample.X)))
         yield from first_release.shuffle_keys(sample.X, sample.y, regression=sample.regression)
 
     key = shuffle_key(sample)

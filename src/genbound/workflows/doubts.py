@@ -5,7 +5,7 @@ proves nothing. The tests and their limits are in docs/doubts.md.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,6 +30,9 @@ _LEAST_ROWS = 30
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 2_000, 1_000, 5
 # A column gives the target away if knowing it leaves at most this share of the target's variation.
 _LEFT_BY_A_LEAK = 0.04
+# A row this many times as common as any other, such as one of zeros, is usual and not copied.
+_USUAL_ROW = 5
+_SAME_TARGET = 0.95
 _N_WAVES = 4
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 # A certificate with one of these assumptions takes the rows in the order given.
@@ -54,11 +57,8 @@ def with_doubts(
     """
     in_order = any(assumption.name in _NEEDS_ORDER for assumption in certificate.assumptions)
     case = _Case(sample, tested, losses, tested[:0] if trained is None else trained, in_order)
-    warnings, ran, skipped = (
-        [*_misaligned(sample), *_contradicted(certificate)],
-        [],
-        dict[str, list[str]](),
-    )
+    warnings = [*_misaligned(sample), *_contradicted(certificate)]
+    ran, skipped = [], dict[str, list[str]]()
     for name, check in _CHECKS.items():
         try:
             warnings += check(case)
@@ -106,10 +106,14 @@ class _Case:
         return found
 
     @cached_property
-    def names(self) -> list[Any]:
+    def dates(self) -> dict[str, "pd.Series[Any]"]:
+        return {name: column for name, column in self.named.items() if _holds_dates(column)}
+
+    @cached_property
+    def names(self) -> Sequence[Any]:
         """The features' names, or their numbers counting from 0."""
         cells = self.features
-        return list(getattr(cells, "columns", range(cells.shape[1])))
+        return list(cells.columns) if hasattr(cells, "columns") else range(cells.shape[1])
 
     @property
     def features(self) -> Any:
@@ -126,8 +130,13 @@ class _Case:
 
     @cached_property
     def probed(self) -> NDArray[np.intp]:
-        """The positions of the rows whose targets and columns are read."""
-        rows = self.independent(np.arange(len(self.sample.y)))[:_MOST_ROWS]
+        """The positions of the rows whose targets and columns are read, with every rare class."""
+        rows = self.independent(np.arange(len(self.sample.y)))
+        if len(rows) > _MOST_ROWS and not self.sample.regression:
+            classes = pd.Series(self.sample.targets[rows])
+            is_spare = classes.groupby(classes).cumcount().to_numpy() >= 2 * _LEAST_ROWS
+            rows = rows[np.sort(np.argsort(is_spare, kind="stable")[:_MOST_ROWS])]
+        rows = rows[:_MOST_ROWS]
         if len(rows) < _LEAST_ROWS:
             units = "rows" if self.sample.groups is None else "groups"
             raise _CannotRun(f"there are fewer than {_LEAST_ROWS} {units}")
@@ -157,7 +166,7 @@ def _names_a_unit(name: Any) -> bool:
 
 def _misaligned(sample: Sample) -> Iterator[str]:
     for (first, ours), (second, theirs) in combinations(sample.indexes.items(), 2):
-        if not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+        if not ours.equals(theirs) and _are_reordered(ours, theirs):
             yield (
                 f"The index of {second} holds the same labels as that of {first}, in another "
                 "order. Rows are matched by position, so they may be paired wrongly, which voids "
@@ -165,6 +174,13 @@ def _misaligned(sample: Sample) -> Iterator[str]:
                 "positions are right."
             )
             return
+
+
+def _are_reordered(*indexes: "pd.Index[Any]") -> bool:
+    """Indexes of different kinds cannot be compared directly, but their labels can."""
+    codes = pd.factorize(np.concatenate([index.to_numpy(object) for index in indexes]))[0]
+    ours, theirs = np.split(codes, [len(indexes[0])])
+    return not np.array_equal(ours, theirs) and np.array_equal(np.unique(ours), np.unique(theirs))
 
 
 def _contradicted(certificate: Certificate) -> Iterator[str]:
@@ -188,14 +204,19 @@ def _copied_rows(case: _Case) -> Iterator[str]:
     sample, cells = case.sample, case.features
     columns, hashes = sample.drawn_columns, sample.hashes
     if isinstance(cells, pd.DataFrame):
-        plain = [not is_named_as_identifier(str(case.names[at])) for at in columns]
+        # A copy often has an identifier or a time of its own.
+        names = [str(case.names[at]) for at in columns]
+        plain = [not (is_named_as_identifier(name) or name in case.dates) for name in names]
         if not all(plain):
             columns, hashes = columns[plain], row_hashes(cells, columns[plain])
     codes = pd.factorize(hashes)[0]
     # Copies within a group do no harm.
     units = np.arange(len(codes)) if sample.groups is None else sample.groups
     once = np.flatnonzero(~pd.Index(codes * (units.max() + 1) + units).duplicated())
-    n_repeated = int((np.bincount(codes[once])[codes[once]] > 1).sum())
+    sizes = np.bincount(codes[once])
+    if len(sizes) > 1 and sizes.max() > _USUAL_ROW * np.partition(sizes, -2)[-2]:
+        once = once[codes[once] != sizes.argmax()]
+    n_repeated = int((sizes[codes[once]] > 1).sum())
     if n_repeated < max(_LEAST_ROWS // 3, len(once) / 100):
         return
     if len(columns) < 2:
@@ -222,7 +243,10 @@ def _copied_rows(case: _Case) -> Iterator[str]:
                 f"on them, and {on_others.mean():.1%} on the others. {remedy}"
             )
             return
-    if excess > 10 and 2 * n_repeated > len(once):
+    # Copies share their target too. Cases that only share a product or a place need not.
+    with_target = codes[once] * len(codes) + pd.factorize(sample.targets[once])[0]
+    agree = _alike(with_target) >= _SAME_TARGET * _alike(codes[once])
+    if excess > 10 and 2 * n_repeated > len(once) and agree:
         yield (
             f"{n_repeated:,} of {counted(len(once), 'row')} repeat another row's features, far "
             f"more than chance suggests, and may be copies. {remedy}"
@@ -261,6 +285,8 @@ def _repeating_identifiers(case: _Case) -> Iterator[str]:
 def _leaks(case: _Case) -> Iterator[str]:
     """Sort the rows by each column, and see how little the target changes from one to the next."""
     (at, values), y = case.columns, case.sample.targets[case.probed]
+    if not len(at):
+        raise _CannotRun("there are no columns")
     n, order = len(y), np.argsort(values, axis=0, kind="stable")
     if case.sample.regression:
         ranks = case.targets[:, 0]
@@ -268,7 +294,12 @@ def _leaks(case: _Case) -> Iterator[str]:
         by_chance = float(2 * np.sort(ranks) @ np.arange(1 - n, n, 2) / n**2)
     else:
         needed = len(np.unique(y)) - 1
-        changes = (np.diff(y[order], axis=0) != 0).sum(axis=0) - needed
+        ranked = np.take_along_axis(values, order, axis=0)
+        differs, moves = np.diff(y[order], axis=0) != 0, ranked[1:] > ranked[:-1]
+        # The order of a few codes means nothing, so there only changes within a code count.
+        is_code = (10 * moves.sum(axis=0) < n) & ~(np.floor(values) < values).any(axis=0)
+        within = (differs & ~moves).sum(axis=0) * n / (n - moves.sum(axis=0))
+        changes = np.where(is_code, within, differs.sum(axis=0) - needed)
         by_chance = (n - 1) * (1 - _alike(y)) - needed
     if by_chance < _LEAST_ROWS / 2:
         raise _CannotRun("the target varies too little")
@@ -288,7 +319,7 @@ def _leaks(case: _Case) -> Iterator[str]:
 
 
 def _drift_by_date(case: _Case) -> Iterator[str]:
-    if not (dates := {k: v for k, v in case.named.items() if _holds_dates(v)}):
+    if not (dates := case.dates):
         raise _CannotRun("no column holds dates")
     for name, column in dates.items():
         if what := _drifting(case, column_values(column), _LEVEL / len(dates), name):
@@ -337,7 +368,8 @@ def _drifting(case: _Case, times: Floats, level: float, name: str | None) -> str
         return "target changes"
     with suppress(_CannotRun):
         at, values = case.columns
-        usable = np.isin(at, case.sample.drawn_columns) & [case.names[i] != name for i in at]
+        usable = np.isin(at, case.sample.drawn_columns)
+        usable[[place for place, i in enumerate(at) if case.names[i] == name]] = False
         scores = _standardised(values[:, usable])
         links = (scores * target[:, None] for target in _standardised(targets).T)
         if min(_trend(when, link) for link in links) < level / targets.shape[1]:

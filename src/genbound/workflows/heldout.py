@@ -116,7 +116,7 @@ inequality, task
 
     design, evidence, asked, keyed = rows[:0], rows, request.loss or ZERO_ONE, {}
     if regression and request.loss is None:
-        shuffle, *parts = tolerances.set_aside(sample, request)
+        shuffle, *parts = tolerances.set_aside(replace(sample, left_out=()), request)
         design, evidence = (rows[at] for at in parts)
         keyed = {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)

@@ -56,7 +56,13 @@ class Sample:
     @cached_property
     def targets(self) -> NDArray[Any]:
         """A regression's numbers, or a code for each class in the order of first appearance."""
-        return self.y if self.regression else pd.factorize(self.y)[0]
+        if self.regression:
+            return self.y
+        try:
+            return pd.factorize(self.y)[0]
+        except TypeError:
+            # A loss of the user's own can take any truth, such as a list of right answers.
+            return pd.factorize(row_hashes(pd.DataFrame({0: self.y})))[0]
 
 
 def indexes_of(**arguments: Any) -> dict[str, "pd.Index[Any]"]:

@@ -7,12 +7,13 @@ See docs/proofs/README.md.
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.models.hashing import row_hashes
+from genbound.models.hashing import patterned, row_hashes
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import WARNING
 from genbound.workflows.request import Request
@@ -36,8 +37,9 @@ _HASHED = Assumption(
     "With random_state=None (--seed random) this need not be assumed.",
 )
 _FEW_SAMPLES = (
-    f"{WARNING}These rows come in a few runs of equal ones, which is too few possible values for "
-    "a digest to stand in for a random shuffle. Pass random_state=None (--seed random)."
+    f"{WARNING}Apart from any column that follows their position, these rows come in a few runs "
+    "of equal ones. That is too few possible values for a digest to stand in for a random shuffle. "
+    "Pass random_state=None (--seed random)."
 )
 
 
@@ -84,7 +86,7 @@ class Shuffle:
         order = shuffled(len(rows), sample.groups, request.seed, key)
         if request.seed_is_drawn:
             return cls(order, key, _DRAWN, ())
-        few = _log_samples(rows) < math.log(_ENOUGH_SAMPLES) - math.log(request.delta)
+        few = _has_few_values(sample, request.delta)
         return cls(order, key, _HASHED, (_FEW_SAMPLES,) if few else ())
 
 
@@ -105,7 +107,17 @@ def _digest(rows: NDArray[np.uint64]) -> int:
     return 1 + int.from_bytes(hashlib.sha256(rows.astype("<u8").tobytes()).digest()[:6])
 
 
-def _log_samples(rows: NDArray[np.uint64]) -> float:
+def _has_few_values(sample: Sample, delta: float) -> bool:
+    enough = math.log(_ENOUGH_SAMPLES) - math.log(delta)
+    if _log_samples(sample.targets[:, None]) >= enough:
+        return False
+    # A column that the row's position decides makes rows differ, but no more samples possible.
+    if len(unsure := patterned(sample.cells, sample.drawn_columns)):
+        sample = replace(sample, left_out=(*sample.left_out, *unsure))
+    return _log_samples(_whole_rows(sample)) < enough
+
+
+def _log_samples(rows: NDArray[Any]) -> float:
     """Estimate from below the logarithm of the number of samples about as likely as this one.
 
     Where equal rows are sorted into runs, only the runs' lengths vary. A count near `m` takes about
