@@ -115,17 +115,19 @@ def _value(cell: Any) -> float:
 
 def counters(cells: Any) -> NDArray[np.intp]:
     """Return the columns that go up or down in even steps, and so only tell a row's position."""
-    steps = np.diff(np.nan_to_num(cell_values(cells, slice(3))).clip(-1e300, 1e300), axis=0)
-    if len(steps) < 2:
+    n_rows, width = cells.shape
+    if n_rows < 3:
         return np.arange(0)
+    columns = np.unique(cells[:3].indices) if sparse.issparse(cells) else np.arange(width)
+    first = np.nan_to_num(cell_values(cells, slice(3), columns)).clip(-1e300, 1e300)
+    steps = np.diff(first, axis=0)
     found = np.flatnonzero((steps[0] == steps[1]) & (steps[0] != 0))
-    places = np.arange(cells.shape[0])
 
     def is_even(at: int) -> bool:
-        values = cell_values(cells, columns=[at])[:, 0]
-        return np.array_equal(values, _single(values[0] + steps[0, at] * places))
+        values = cell_values(cells, columns=[columns[at]])[:, 0]
+        return np.array_equal(values, _single(values[0] + steps[0, at] * np.arange(n_rows)))
 
-    return found[[is_even(at) for at in found.tolist()]]
+    return columns[found[list(map(is_even, found.tolist()))]].astype(np.intp)
 
 
 def patterned(cells: Any, columns: NDArray[np.intp]) -> NDArray[np.intp]:
