@@ -49,7 +49,7 @@ def test_an_infinite_dimension_is_vacuous():
     declared = stating("vc_dimension", Quantity(math.inf, "exact"))
     certificate = certify_fitted(MODEL, X, Y, hypothesis_class=declared)
     assert certificate.vacuous
-    assert "More rows alone would not" in certificate.notes[-1]
+    assert any("More rows alone would not" in note for note in certificate.notes)
 
 
 @pytest.mark.parametrize("kind", ["lower", "estimate", "expectation"])

@@ -189,6 +189,13 @@ def test_sorted_rows_are_doubted_only_where_the_bound_takes_their_order():
     assert "position: the rows are sorted by their target" in once.findings[-1]
 
 
+def test_sorted_rows_do_no_harm_to_a_scheme_that_allows_them():
+    X, y, _ = clean(200)
+    X, y = X.to_numpy()[np.argsort(y)], np.sort(y)
+    fitted = genbound.learners.CondensedNeighbors().fit(X, y)
+    assert genbound.certify_fitted(fitted, X, y).warnings == ()
+
+
 def test_indexes_in_another_order_are_named_and_rows_still_match_by_position():
     X, y, _ = clean()
     other, groups = y.sample(frac=1, random_state=0), pd.Series(np.arange(600) // 2)

@@ -7,6 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genbound.models.tables import take
+from genbound.results.assumption import Assumption
+
+# A model's own seed picks the same ranks in every sorted table, which is not random.
+UNSORTED = Assumption(
+    "row-order",
+    "assumed",
+    "The rows are as they were drawn, or shuffled. They were not sorted or otherwise arranged.",
+)
 
 
 @dataclass(frozen=True)

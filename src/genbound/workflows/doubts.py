@@ -56,6 +56,8 @@ def with_doubts(
     any rows that trained the model.
     """
     in_order = any(assumption.name in _NEEDS_ORDER for assumption in certificate.assumptions)
+    # This route's assumption on the order allows rows that were sorted by their own values.
+    in_order &= certificate.route != "compression-preferent"
     case = _Case(sample, tested, losses, tested[:0] if trained is None else trained, in_order)
     warnings = [*_misaligned(sample), *_contradicted(certificate)]
     ran, skipped = [], dict[str, list[str]]()

@@ -62,7 +62,8 @@ def certify_fitted(
         All the rows that it was trained on, in the order of its training.
     method : str
         "occam", "vc", "rademacher", "stability", "sgd-stability", "compression" or "pac-bayes".
-        "auto" shares `delta` among those that know this kind of model, and keeps the best.
+        "auto" shares `delta` among those that know this kind of model, and keeps the best. Here
+        "no-holdout" is another name for "auto".
     delta, random_state, n_candidates, tolerance, loss, loss_max
         As for `certify`. A regressor needs `tolerance` or `loss`, as there are no design rows.
     hypothesis_class : HypothesisClass, optional

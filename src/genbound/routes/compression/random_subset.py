@@ -11,7 +11,6 @@ from genbound.models.pipelines import last_step
 from genbound.models.schemes import is_random_subset
 from genbound.models.ties import with_fixed_ties
 from genbound.models.vetting import predicts_numbers, unless_opaque
-from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
 from genbound.routes.compression.rebuilding import (
@@ -22,13 +21,9 @@ from genbound.routes.compression.rebuilding import (
 )
 from genbound.routes.features import freeze_front
 from genbound.routes.route import Evidence, Finding, FittedJob, Job
+from genbound.routes.rows import UNSORTED
 
 _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other row shaped the model."
-_UNSORTED = Assumption(
-    "row-order",
-    "assumed",
-    "The rows are as they were drawn, or shuffled. They were not sorted or otherwise arranged.",
-)
 
 
 def _run(job: Job) -> Finding:
@@ -51,7 +46,7 @@ def _run_fitted(job: FittedJob) -> Finding:
     return Finding(
         model=job.model,
         evidence={**_recount(job, choice), **choice},
-        assumptions=(_UNSORTED, unless_opaque(REPRODUCED, job.model)),
+        assumptions=(UNSORTED, unless_opaque(REPRODUCED, job.model)),
         notes=(_NOTE,),
     )
 

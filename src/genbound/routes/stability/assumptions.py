@@ -7,6 +7,7 @@ from genbound.models.equivalents import Translation
 from genbound.models.stable import DESCENDING, Stable
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
+from genbound.routes.rows import UNSORTED
 
 CONFIRMED = Assumption(
     "reproduced",
@@ -27,12 +28,6 @@ _SCHEDULE = Assumption(
     "enforced",
     "SGD started at zero and made whole passes, in an order set by a seed, with no stopping rule.",
 )
-# Under one seed, every sorted table is visited in the same order of ranks, which is not random.
-_UNSORTED = Assumption(
-    "row-order",
-    "assumed",
-    "The rows are as they were drawn, or shuffled. They were not sorted or otherwise arranged.",
-)
 _UNIT_ROWS = Assumption(
     "bounded-rows",
     "checked",
@@ -51,7 +46,7 @@ def assumptions(model: BaseEstimator, twin: Stable, *, shuffled: bool) -> tuple[
         f"The model shrinks each row to a norm of at most {twin.radius_:.4g} before it reads it.",
     )
     if type(twin) in DESCENDING:
-        return bounded, _CONVEX, _SHORT_STEPS, _SCHEDULE, *(() if shuffled else (_UNSORTED,))
+        return bounded, _CONVEX, _SHORT_STEPS, _SCHEDULE, *(() if shuffled else (UNSORTED,))
     convex = _CONVEX
     if isinstance(twin.loss, ConvexLoss):
         statement = (
