@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 import genbound
-from genbound.files.table import read_table
+from genbound.data.split import Shuffle
+from genbound.tables.table import read_table
 from genbound.workflows import issuing
-from genbound.workflows.shuffling import Shuffle
 
 N_TABLES = 1000
 KINDS = {

@@ -16,8 +16,8 @@ import pandas as pd
 
 import genbound
 from genbound.learners import RegularizedClassifier, StableSGD
+from genbound.models.presets import preset
 from genbound.results.text import percent_up
-from genbound.workflows.presets import preset
 
 
 def tables(data, names):

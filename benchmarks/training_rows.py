@@ -21,7 +21,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import genbound
-from genbound.workflows.presets import preset
+from genbound.models.presets import preset
 
 TARGETS = {"adult": 0.19, "mushroom": 0.03, "banknote": 0.06}
 METHODS = ("vc", "occam")

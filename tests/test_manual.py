@@ -7,8 +7,8 @@ import pytest
 
 import genbound
 from genbound.cli import app
+from genbound.models.presets import PRESETS
 from genbound.routes.registry import METHODS, ROUTES
-from genbound.workflows.presets import PRESETS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -11,16 +11,16 @@ from genbound.results.quantity import Quantity
 
 if TYPE_CHECKING:
     from genbound import bounds, complexity, lab, learners, report
-    from genbound.files.runs.loading import load
-    from genbound.files.runs.saving import save
-    from genbound.files.runs.verification import Verification
-    from genbound.files.runs.verifying import verify
+    from genbound.planning.plans import Plan, plan
+    from genbound.runs.loading import load
+    from genbound.runs.saving import save
+    from genbound.runs.verification import Verification
+    from genbound.runs.verifying import verify
     from genbound.workflows.certify import certify
     from genbound.workflows.compare import compare
     from genbound.workflows.estimators import CertifiedClassifier, CertifiedRegressor
     from genbound.workflows.fitted import certify_fitted
     from genbound.workflows.heldout import certify_heldout
-    from genbound.workflows.plan import Plan, plan
     from genbound.workflows.predictions import certify_predictions
     from genbound.workflows.srm import minimize_bound
 
@@ -58,18 +58,18 @@ _PACKAGES = ("bounds", "complexity", "lab", "learners", "report")
 _HOMES = {
     "CertifiedClassifier": "genbound.workflows.estimators",
     "CertifiedRegressor": "genbound.workflows.estimators",
-    "Plan": "genbound.workflows.plan",
-    "Verification": "genbound.files.runs.verification",
+    "Plan": "genbound.planning.plans",
+    "Verification": "genbound.runs.verification",
     "certify": "genbound.workflows.certify",
     "certify_fitted": "genbound.workflows.fitted",
     "certify_heldout": "genbound.workflows.heldout",
     "certify_predictions": "genbound.workflows.predictions",
     "compare": "genbound.workflows.compare",
-    "load": "genbound.files.runs.loading",
+    "load": "genbound.runs.loading",
     "minimize_bound": "genbound.workflows.srm",
-    "plan": "genbound.workflows.plan",
-    "save": "genbound.files.runs.saving",
-    "verify": "genbound.files.runs.verifying",
+    "plan": "genbound.planning.plans",
+    "save": "genbound.runs.saving",
+    "verify": "genbound.runs.verifying",
 }
 
 

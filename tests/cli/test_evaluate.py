@@ -6,7 +6,7 @@ import pytest
 
 import genbound
 from genbound.cli import main
-from genbound.files.runs.record import checksum
+from genbound.runs.record import checksum
 
 TRUTH = [1] * 53 + [0] * 90
 PREDICTED = [1] * 51 + [0] * 92

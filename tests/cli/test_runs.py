@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
-from genbound.files.runs import folder
-from genbound.files.runs.predicting import as_csv
+from genbound.runs import folder
+from genbound.runs.predicting import as_csv
 
 LABELS = ["=1+1", "-1", "@Zürich"]
 IRIS = load_iris(as_frame=True).frame.assign(

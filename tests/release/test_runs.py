@@ -11,8 +11,8 @@ import sklearn
 
 import genbound
 from genbound.cli import main
-from genbound.files.runs.allowed import ALLOWED
 from genbound.routes.registry import ROUTES
+from genbound.runs.model_file import ALLOWED
 from saved_runs import answers, datasets
 
 pytestmark = pytest.mark.filterwarnings("ignore:The run was saved with")

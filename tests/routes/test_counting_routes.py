@@ -37,9 +37,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted
+from genbound.data.split import Rows
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob
-from genbound.routes.rows import Rows
 from genbound.workflows import forecast
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -11,8 +11,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import genbound
+from genbound.data.split import Rows, Split
 from genbound.routes.registry import ROUTES
-from genbound.routes.rows import Rows, Split
 from problems import CLOSED_BOX
 
 N = 200

@@ -14,10 +14,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import genbound
+from genbound.data.split import Rows
 from genbound.models.parts import settled
 from genbound.routes import pick_to_learn
 from genbound.routes.picks import picks_for
-from genbound.routes.rows import Rows
 from genbound.routes.training import train
 from problems import Lottery, Memoriser
 

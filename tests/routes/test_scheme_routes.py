@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from genbound import InputError, NotApplicableError, bounds, certify, certify_fitted
+from genbound.data.split import Rows
 from genbound.learners import (
     CompressionScheme,
     CondensedNeighbors,
@@ -23,7 +24,6 @@ from genbound.learners import (
 )
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import ZERO_ONE
 from problems import Lottery
 

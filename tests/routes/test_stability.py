@@ -15,6 +15,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 import genbound
 from genbound import InputError, NotApplicableError, certify, certify_fitted
+from genbound.data.split import Rows, Split
 from genbound.learners import (
     ConvexLoss,
     RegularizedClassifier,
@@ -25,7 +26,6 @@ from genbound.learners import (
 from genbound.results.loss import Loss
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob, Job
-from genbound.routes.rows import Rows, Split
 from genbound.routes.scoring import ZERO_ONE
 from genbound.workflows.forecast import bound_at
 

@@ -17,7 +17,7 @@ from genbound.results.errors import InputError
 from genbound.results.ledger import check_delta
 
 if TYPE_CHECKING:
-    from genbound.files.table import Table
+    from genbound.tables.table import Table
 
 # A comparison trains many models, so unasked it runs only on tables within these limits.
 _MOST_COMPARED_ROWS, _MOST_COMPARED_COLUMNS = 2_000, 100
@@ -82,7 +82,7 @@ def certify(
         progress("Reading the table", 0, 1)
         table, settings = _read(file, target, risk, reading)
         further, notes = (None, ()) if unlabeled is None else _further(unlabeled, table, reading)
-        from genbound.files.runs.origin import of_table
+        from genbound.runs.origin import of_table
         from genbound.workflows.certify import certify_table
         from genbound.workflows.request import as_request
 
@@ -166,7 +166,7 @@ def compare(
 
 def _further(file: Path, table: "Table", reading: Reading) -> tuple[Any, tuple[str, ...]]:
     """Return the unlabeled rows, and the notes on their file."""
-    from genbound.files.new_rows import read_new_rows
+    from genbound.tables.new_rows import read_new_rows
 
     try:
         rows = read_new_rows(file, table.schema, replace(reading, skip=None, sheet=None))
@@ -177,7 +177,7 @@ def _further(file: Path, table: "Table", reading: Reading) -> tuple[Any, tuple[s
 
 def _chosen_preset(certificate: Certificate) -> Any:
     """Return the preset that was certified, also where "auto" picked it or its size."""
-    from genbound.workflows.presets import preset
+    from genbound.models.presets import preset
 
     name = certificate.model_name.partition(" ")[0]
     if (size := certificate.evidence.get("size")) is None:

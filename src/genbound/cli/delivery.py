@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from cyclopts import Group, Parameter
 
 from genbound.cli.terminal import show, show_json, show_note, working
-from genbound.files.options import Task
 from genbound.results.certificate import Certificate
 from genbound.results.comparison import Comparison
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.tables.options import Task
 
 if TYPE_CHECKING:
-    from genbound.files.runs.origin import Origin
+    from genbound.runs.origin import Origin
 
 # Runs the comparison for a report, given `progress=`.
 Compare: TypeAlias = Callable[..., Comparison]
@@ -96,7 +96,7 @@ class Delivery:
                 "For 5%, write 0.05."
             )
         if self.out is not None:
-            from genbound.files.runs.folder import check_target
+            from genbound.runs.folder import check_target
 
             check_target(self.out, force=self.force)
 
@@ -141,7 +141,7 @@ class Delivery:
         X: Any,
         compare: Compare | None,
     ) -> dict[str, Any]:
-        from genbound.files.runs.saving import write_run
+        from genbound.runs.saving import write_run
 
         comparison = None
         try:

@@ -6,7 +6,7 @@ from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
 from genbound.cli.reading import FILE_FORM, File, FileForm
 from genbound.cli.terminal import working
 from genbound.cli.values import Seed, random_state
-from genbound.files.options import Task
+from genbound.tables.options import Task
 
 
 def evaluate(
@@ -55,7 +55,7 @@ def evaluate(
     delivery.check(risk)
     with working() as progress:
         progress("Reading the predictions", 0, 1)
-        from genbound.files.predictions import opened_predictions
+        from genbound.tables.predictions import opened_predictions
         from genbound.workflows.predictions import certify_batches
         from genbound.workflows.request import as_request
 
@@ -84,7 +84,7 @@ def evaluate(
             if delivery.out is None:
                 certificate, origin = certify_batches(rows, request, side=rows.side), None
             else:
-                from genbound.files.runs.origin import PredictionFile, WatchedFile
+                from genbound.runs.origin import PredictionFile, WatchedFile
 
                 reading = PredictionFile(
                     truth=truth,

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from genbound.cli.reading import FILE_FORM, File, FileForm
 from genbound.cli.terminal import show_note, show_text, working
-from genbound.files.json_text import json_text
 from genbound.results.errors import InputError
 from genbound.results.text import printable, quoted
+from genbound.runs.json_text import json_text
 
 
 def predict(
@@ -39,7 +39,7 @@ def predict(
         raise InputError(f"{quoted(out, 200)} already exists. Remove it, or name a new file.")
     with working() as progress:
         progress("Predicting", 0, 1)
-        from genbound.files.runs.predicting import as_csv, predict_file
+        from genbound.runs.predicting import as_csv, predict_file
 
         values, notes = predict_file(folder, file, form)
     if json:

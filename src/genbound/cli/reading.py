@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
-from genbound.files.options import Form, Options
+from genbound.tables.options import Form, Options
 
 if TYPE_CHECKING:
-    from genbound.files.table import Table
+    from genbound.tables.table import Table
 
 # A path, or - for standard input.
 File = Annotated[Path, Parameter(allow_leading_hyphen=True)]
@@ -24,7 +24,7 @@ class Reading(Options):
 
     def table(self, file: Path, target: str, groups: str | None = None) -> "Table":
         """Read features and labels. The file `-` is standard input."""
-        from genbound.files.table import read_table
+        from genbound.tables.table import read_table
 
         return read_table(file, target, groups=groups, **asdict(self))
 

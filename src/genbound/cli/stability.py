@@ -84,7 +84,7 @@ def stability(
     with working() as progress, _no_logs():
         progress("Reading the table", 0, 1)
         from genbound import lab
-        from genbound.workflows.presets import only_regresses
+        from genbound.models.presets import only_regresses
 
         model = "stable" if model == "auto" else model
         if only_regresses(model) or loss in ("squared", "absolute"):

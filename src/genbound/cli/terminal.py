@@ -10,9 +10,9 @@ from typing import Any, Protocol
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from genbound.files.json_text import json_text
 from genbound.results.errors import InputError
 from genbound.results.text import printable
+from genbound.runs.json_text import json_text
 
 
 class Result(Protocol):

@@ -33,7 +33,7 @@ def verify(
     """
     with working() as progress:
         progress("Verifying", 0, 1)
-        from genbound.files.runs.verifying import verify_file
+        from genbound.runs.verifying import verify_file
 
         found = genbound.verify(folder) if file is None else verify_file(folder, file, form)
     show(found, as_json=json)

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from genbound.lab.cluster import connected, shared
 from genbound.results.errors import InputError
-from genbound.routes.route import Progress
+from genbound.results.types import Progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

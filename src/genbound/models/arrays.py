@@ -1,14 +1,13 @@
 """Small helpers for the dense and sparse arrays that models hold and read."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from genbound.results.errors import NotApplicableError
-
-Floats: TypeAlias = NDArray[np.float64]
+from genbound.results.types import Floats
 
 EPSILON = float(np.finfo(np.float64).eps)
 

@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import DecisionTreeRegressor
 
-from genbound.models.arrays import EPSILON, Floats
+from genbound.models.arrays import EPSILON
 from genbound.models.kinds import (
     TREES,
     is_exactly,
@@ -26,6 +26,7 @@ from genbound.models.kinds import (
 from genbound.models.trees import Cells, Tree, nodes_of
 from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 BOOSTERS = {AdaBoostClassifier, GradientBoostingClassifier, HistGradientBoostingClassifier}
 

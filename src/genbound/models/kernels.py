@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from genbound.models.arrays import EPSILON, Floats
+from genbound.models.arrays import EPSILON
+from genbound.results.types import Floats
 
 # The most kernel values held at once.
 BLOCK = 2**20

@@ -18,7 +18,7 @@ from sklearn.linear_model import (
 from sklearn.svm import LinearSVC
 
 from genbound import learners
-from genbound.models.arrays import Floats, class_indicators, dense, refuse_split_cells
+from genbound.models.arrays import class_indicators, dense, refuse_split_cells
 from genbound.models.kinds import SVCS, is_exactly, refuse_unknown_settings
 from genbound.models.verdicts import (
     known_layout,
@@ -28,6 +28,7 @@ from genbound.models.verdicts import (
     single_labels,
 )
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 _LINEAR = {
     LinearDiscriminantAnalysis,

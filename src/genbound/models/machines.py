@@ -14,12 +14,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVR, LinearSVR
 
-from genbound.models.arrays import Floats, dense, refuse_split_cells
+from genbound.models.arrays import dense, refuse_split_cells
 from genbound.models.kernels import Kernel, Score, summed
 from genbound.models.kinds import SVCS, is_exactly
 from genbound.models.linear import is_linear, read_linear
 from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, own_predictions
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 _N_CONFIRMED_ROWS = 256
 

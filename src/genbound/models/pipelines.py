@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from genbound.data.frames import indexable, shape_of, take
 from genbound.models.kinds import is_exactly
 from genbound.models.parts import settled
-from genbound.models.tables import indexable, shape_of, take
 from genbound.models.ties import front_meets_ties
 
 Step: TypeAlias = tuple[str, Any]

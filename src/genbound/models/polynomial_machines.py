@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import gen_batches
 
-from genbound.models.arrays import EPSILON, Floats, dense
+from genbound.models.arrays import EPSILON, dense
 from genbound.models.kinds import SVCS, require_exactly
 from genbound.models.machines import libsvm_terms
 from genbound.models.verdicts import Verdicts, known_layout, single_labels
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 _MOST_KERNEL_ENTRIES = 4_000_000
 

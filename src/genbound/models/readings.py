@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from genbound.models.cells.dates import ISO, LAYOUTS, NO_DATE, as_days, read_dates, readable_days
-from genbound.models.cells.numbers import NO_NUMBER, as_numbers, share_meant_as_numbers
-from genbound.models.cells.text import trimmed
-from genbound.models.identifiers import identifies_the_rows, is_named_as_identifier
+from genbound.data.cells.dates import ISO, LAYOUTS, NO_DATE, as_days, read_dates, readable_days
+from genbound.data.cells.numbers import NO_NUMBER, as_numbers, share_meant_as_numbers
+from genbound.data.cells.text import trimmed
+from genbound.data.identifiers import identifies_the_rows, is_named_as_identifier
 from genbound.results.certificate import WARNING
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.svm import LinearSVC
 
-from genbound.models.arrays import Floats
 from genbound.models.kinds import SVCS
 from genbound.models.linear import LinearModel
+from genbound.results.types import Floats
 
 _DOUBLE_DIGITS = 53
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.utils import get_tags
 
+from genbound.data.frames import indexable, shape_of, take
 from genbound.models.pipelines import front_and_last, transformed, with_last
-from genbound.models.tables import indexable, shape_of, take
 from genbound.models.ties import with_fixed_ties
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse
 
-from genbound.models.arrays import Floats
 from genbound.models.kernels import BLOCK, Score, summed
 from genbound.models.svm_problems import Problem
+from genbound.results.types import Floats
 
 # A row this near its edge may rest on it.
 _NEAR = 1e-2

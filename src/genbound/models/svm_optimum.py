@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
-from genbound.models.arrays import EPSILON, Floats
+from genbound.models.arrays import EPSILON
 from genbound.models.kernels import Score
 from genbound.models.machines import libsvm_terms, read_machine, uses_libsvm
 from genbound.models.svm_duals import fitted_duals, polished
 from genbound.models.svm_problems import Problem, problems
 from genbound.models.verdicts import known_layout
+from genbound.results.types import Floats
 
 # libsvm keeps kernel values in single precision, so a smaller tolerance gains nothing.
 _LIBSVM_TOLERANCE = 1e-7

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR
 
-from genbound.models.arrays import EPSILON, Floats, class_indicators
+from genbound.models.arrays import EPSILON, class_indicators
 from genbound.models.kinds import is_exactly
 from genbound.models.machines import uses_libsvm, vet_kernel
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

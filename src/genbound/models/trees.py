@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from genbound.models.arrays import Floats
 from genbound.models.kinds import TREES, known_nodes, require_exactly
 from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
+from genbound.results.types import Floats
 
 Indices = NDArray[np.intp]
 

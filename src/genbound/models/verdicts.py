@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from genbound.models.arrays import Floats
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from threadpoolctl import threadpool_limits
 
-from genbound.models.tables import indexable, shape_of, take
+from genbound.data.frames import indexable, shape_of, take
 
 
 def _inner_has(method: str) -> Callable[["Wrapper"], bool]:

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from genbound.bounds import log_sauer
+from genbound.data.frames import shape_of
 from genbound.models import front_shape as shape
 from genbound.models.front_columns import together, traced
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import parts
 from genbound.models.pipelines import Step, front_and_last
-from genbound.models.tables import shape_of
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted

@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
+from genbound.data.split import Rows
 from genbound.models.pipelines import Step, front_and_last, last_step, transformed
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes.features import declared_labels, prepare
 from genbound.routes.route import Evidence, Job
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import failures
 from genbound.routes.training import train
 

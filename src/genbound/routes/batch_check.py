@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from genbound.data.split import Rows
 from genbound.models.parts import describe
 from genbound.models.vetting import opaque_parts
 from genbound.results.errors import NotApplicableError
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import predictions
 
 _PROBE_BATCH = 256

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
+from genbound.data.split import Rows
 from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.pipelines import Step, front_and_last, joined, transformed
@@ -19,7 +20,6 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, listed
 from genbound.routes.route import FittedJob, Job
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 # A front needs some rows to learn from, even where the theorem itself needs none.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.models.arrays import Floats
+from genbound.results.types import Floats
 from genbound.routes.route import Job
 from genbound.routes.scoring import predictions, unit_losses
 from genbound.routes.training import train

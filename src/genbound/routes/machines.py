@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from genbound.models.arrays import Floats, class_indicators
+from genbound.data.split import Rows
+from genbound.models.arrays import class_indicators
 from genbound.models.kernels import Score
 from genbound.models.machines import (
     Machine,
@@ -23,9 +24,9 @@ from genbound.models.stateless import refuse_fitted_front
 from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 from genbound.routes.features import FRONT_SHARE, Prepared, declared_labels, prepare
 from genbound.routes.route import FittedJob, Job, size_weight
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals, train
 
 COVERS = "linear classifiers such as LogisticRegression and LinearSVC, SVC and NuSVC"

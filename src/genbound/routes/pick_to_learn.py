@@ -14,15 +14,16 @@ from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
 from genbound.bounds import capped_compression
+from genbound.data.split import Rows
 from genbound.models.parts import settled
 from genbound.models.vetting import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
 from genbound.results.text import counted
+from genbound.results.types import Progress
 from genbound.routes.picks import planned_picks
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Progress, Route, growing
-from genbound.routes.rows import Rows
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
 from genbound.routes.scoring import ZERO_ONE, failures
 from genbound.routes.training import train
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound import bounds
+from genbound.data.split import Rows
 from genbound.models.parts import describe
 from genbound.models.snapshots import RandomSnapshot, updated
 from genbound.models.vetting import unless_opaque
@@ -21,7 +22,6 @@ from genbound.results.loss import Loss, LossName
 from genbound.results.text import counted, percent
 from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import predictions, unit_losses
 from genbound.routes.training import train
 

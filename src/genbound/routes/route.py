@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.split import Rows, Split
 from genbound.results.assumption import Assumption
 from genbound.results.loss import Loss, LossName
-from genbound.routes.rows import Rows, Split
+from genbound.results.types import Progress
 
-# Called with a stage's description, its steps done and its steps in all.
-Progress: TypeAlias = Callable[[str, int, int], None]
 # Plain numbers, text, lists and dictionaries that JSON can hold, always with "n_evidence".
 Evidence: TypeAlias = Mapping[str, Any]
 

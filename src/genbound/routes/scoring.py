@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.frames import unmasked
+from genbound.data.split import Rows
 from genbound.models.parts import describe
-from genbound.models.tables import unmasked
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
 from genbound.results.text import counted
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 ZERO_ONE = Loss()

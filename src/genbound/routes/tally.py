@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genbound.data.labels import plain
 from genbound.results.loss import Loss
 from genbound.routes import inequalities
 from genbound.routes.route import Breakdown
@@ -57,12 +58,6 @@ def tallied_evidence(
             ):
                 claim["is_sensitivity"] = True
     return {**scored(lines), **({"classes": claims} if claims else {})}
-
-
-def plain(label: Any) -> str | int | float | bool:
-    """Return a label as a value that JSON can hold."""
-    value = label.item() if isinstance(label, np.generic) else label
-    return value if type(value) in (str, int, float, bool) else str(label)
 
 
 def _claims(lines: pd.DataFrame, breakdown: Breakdown) -> Any:

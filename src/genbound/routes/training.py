@@ -8,13 +8,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
+from genbound.data.split import Rows
 from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.ties import with_fixed_ties
 from genbound.models.vetting import predicts_numbers
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted
-from genbound.routes.rows import Rows
 
 # Estimators that split their rows by class can refuse a class smaller than this.
 _RARE_BELOW = 10

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genbound.data.labels import as_labels, as_numbers, plain
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed
-from genbound.routes.tally import plain
-from genbound.workflows.labels import as_labels, as_numbers
 from genbound.workflows.request import Request
 
 # True values, predictions, and the rows' groups or None.

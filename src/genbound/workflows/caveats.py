@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.labels import coded
 from genbound.models.vetting import opaque_parts
 from genbound.results.assumption import Assumption
 from genbound.results.loss import Loss
 from genbound.results.text import counted, listed, number_toward, quoted
-from genbound.workflows.labels import coded
 from genbound.workflows.request import Request
 
 _INDEPENDENT_ROWS = Assumption(

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from genbound.models import presets
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
+from genbound.results.types import Progress
 from genbound.routes import registry
-from genbound.routes.route import Progress
-from genbound.workflows import presets, sizing
+from genbound.workflows import sizing
 from genbound.workflows.request import Request, as_request, check_method
 from genbound.workflows.running import best_tree, certified
 from genbound.workflows.setup import set_up

@@ -6,8 +6,8 @@ from typing import Any
 from genbound.results.certificate import Certificate
 from genbound.results.comparison import Comparison, Outcome
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.types import Progress
 from genbound.routes.registry import METHODS
-from genbound.routes.route import Progress
 from genbound.workflows import forecast
 from genbound.workflows.request import as_request, check_method
 from genbound.workflows.running import certified

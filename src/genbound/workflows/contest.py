@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.split import Rows, Split
+from genbound.models import presets
 from genbound.models.encoding import TableEncoder
 from genbound.models.seeding import seeded_clone
-from genbound.routes.route import Progress
-from genbound.routes.rows import Rows, Split
+from genbound.results.types import Progress
 from genbound.routes.scoring import failures, predictions
 from genbound.routes.training import train
-from genbound.workflows import presets
 
 _DESIGN_SHARE = 0.5
 # The contenders, simplest first, and the most design rows on which each is practical.

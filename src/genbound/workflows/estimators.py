@@ -8,7 +8,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from genbound.workflows import presets
+from genbound.models import presets
 from genbound.workflows.certify import certify
 
 

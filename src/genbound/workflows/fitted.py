@@ -6,6 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from genbound.data.labels import as_labels
+from genbound.data.sample import Sample, as_features, indexes_of
+from genbound.data.split import Rows, Streams
+from genbound.models import presets
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import describe, n_searched
 from genbound.models.pipelines import last_step
@@ -19,15 +23,9 @@ from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.dispatch import find_route, unserved
 from genbound.routes.registry import METHODS, ROUTES
 from genbound.routes.route import Breakdown, FittedJob, Route
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import ZERO_ONE, predictions
-from genbound.workflows import presets
-from genbound.workflows.inputs import as_features
 from genbound.workflows.issuing import checked, issue
-from genbound.workflows.labels import as_labels
 from genbound.workflows.request import as_request, check_method
-from genbound.workflows.sample import Sample, indexes_of
-from genbound.workflows.shuffling import Streams
 
 _DECLARED = "vc-declared"
 _TRAINING_ROWS = Assumption(

@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from genbound.data.frames import indexable, shape_of
+from genbound.data.labels import as_labels
+from genbound.data.sample import Sample, as_features, as_groups, indexes_of
+from genbound.data.split import Rows, Streams
+from genbound.models import presets
 from genbound.models.parts import describe
-from genbound.models.tables import indexable, shape_of
 from genbound.models.vetting import predicts_numbers, require_fitted
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
@@ -14,19 +18,13 @@ from genbound.routes import holdout
 from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.occam import candidates
 from genbound.routes.route import FittedJob
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import ZERO_ONE, predictions
-from genbound.workflows import presets
 from genbound.workflows import tolerance as tolerances
 from genbound.workflows.batches import refuse_other_kinds
-from genbound.workflows.inputs import as_features, as_groups
 from genbound.workflows.issuing import checked, issue
-from genbound.workflows.labels import as_labels
 from genbound.workflows.overlap import overlap_notes
 from genbound.workflows.predictions import UNSEEN, unseen_rows_in_words
 from genbound.workflows.request import as_request
-from genbound.workflows.sample import Sample, indexes_of
-from genbound.workflows.shuffling import Streams
 
 _N_PROBED = 1_000
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from genbound.data.doubts import with_doubts
+from genbound.data.sample import Sample
+from genbound.data.split import Rows
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Call, Certificate
 from genbound.results.loss import Loss
 from genbound.routes.inequalities import THEOREMS
 from genbound.routes.route import Finding, Route
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import n_clipped, unit_losses
 from genbound.workflows import caveats, forecast
-from genbound.workflows.doubts import with_doubts
 from genbound.workflows.request import Request
-from genbound.workflows.sample import Sample
 from genbound.workflows.settlement import settle
 
 

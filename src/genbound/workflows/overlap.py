@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.repeats import repeats
 from genbound.models.traces import inspect
 from genbound.results.certificate import WARNING
 from genbound.results.errors import InputError
 from genbound.results.text import counted
-from genbound.workflows.repeats import repeats
 
 _REMEDY = "Pass rows that it has never seen, or use certify_fitted for its training rows."
 _UNCHECKED = (

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genbound.data.doubts import with_doubts
+from genbound.data.sample import Sample, as_groups, indexes_of
+from genbound.data.split import Streams
 from genbound.models.vetting import NO_SCORES
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
@@ -21,12 +24,8 @@ from genbound.routes.scoring import ZERO_ONE, n_clipped
 from genbound.routes.tally import condensed, tallied_evidence, tally
 from genbound.workflows import caveats, tolerance
 from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
-from genbound.workflows.doubts import with_doubts
-from genbound.workflows.inputs import as_groups
 from genbound.workflows.issuing import issue
 from genbound.workflows.request import Request, as_request
-from genbound.workflows.sample import Sample, indexes_of
-from genbound.workflows.shuffling import Streams
 
 UNSEEN = Assumption(
     "unseen-evidence",

@@ -7,14 +7,16 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from genbound.data.labels import as_numbers, check_positive, looks_continuous
+from genbound.data.sample import Sample, as_seed
+from genbound.data.split import Shuffle
 from genbound.results.errors import InputError
 from genbound.results.ledger import check_delta, check_n_candidates
 from genbound.results.loss import Loss, LossName
 from genbound.results.text import listed, quoted
+from genbound.results.types import Progress
 from genbound.routes.inequalities import check_inequality
-from genbound.routes.route import Breakdown, Progress
-from genbound.workflows.inputs import as_seed
-from genbound.workflows.labels import as_numbers, check_positive, looks_continuous
+from genbound.routes.route import Breakdown
 
 _LOSSES: dict[str, LossName] = {
     "absolute": "absolute",
@@ -78,6 +80,12 @@ class Request:
                 "and groups=. Use inequality='auto'."
             )
         return replace(loss, per_group=self.per_group)
+
+    def shuffle(self, sample: Sample) -> Shuffle:
+        """Return the order in which this request takes a sample's rows."""
+        return Shuffle.of(
+            sample, self.seed, drawn=self.seed_is_drawn, delta=self.delta, key=self.shuffle_key
+        )
 
     def check_positive(self, *seen: NDArray[Any]) -> None:
         """Refuse a positive class that seems to be misspelt."""

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from genbound.data.split import Rows, Split
 from genbound.models.parts import describe
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.text import counted
 from genbound.routes.batch_check import refuse_batch_effects
-from genbound.routes.rows import Rows, Split
 from genbound.routes.scoring import predictions
 from genbound.workflows import caveats, sizing, transfer
 from genbound.workflows.issuing import checked, issue

@@ -6,21 +6,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from genbound.data.labels import as_labels, check_classes, coded, needs_codes
+from genbound.data.sample import Sample, as_features, as_groups, indexes_of
+from genbound.data.split import Rows, Shuffle, Split, Streams
+from genbound.models import presets
 from genbound.models.seeding import seeded_clone
 from genbound.models.vetting import predicts_numbers, refuse_class_settings, vet
 from genbound.results.errors import InputError
 from genbound.results.text import counted
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Job
-from genbound.routes.rows import Rows, Split
 from genbound.routes.scoring import ZERO_ONE
-from genbound.workflows import presets, tolerance
+from genbound.workflows import tolerance
 from genbound.workflows.contest import best_preset
-from genbound.workflows.inputs import as_features, as_groups
-from genbound.workflows.labels import as_labels, check_classes, coded, needs_codes
 from genbound.workflows.request import Request
-from genbound.workflows.sample import Sample, indexes_of
-from genbound.workflows.shuffling import Shuffle, Streams
 
 _LEAST_GROUPS = 2
 
@@ -64,7 +63,7 @@ def set_up(
         check_classes(labels)
         request.check_positive(labels)
     sample = Sample(X, labels, codes, regression, side, indexes, presets.left_out(given, X))
-    shuffle = Shuffle.of(sample, request)
+    shuffle = request.shuffle(sample)
     order, classes = shuffle.order, None
     if not regression and needs_codes(labels):
         if request.loss is not None:

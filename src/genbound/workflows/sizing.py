@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from genbound.results.certificate import Certificate
 from genbound.results.text import percent_up
-from genbound.routes.route import Progress
+from genbound.results.types import Progress
 
 LEAVES, DEGREE = "max_leaf_nodes", "degree"
 SIZES = {

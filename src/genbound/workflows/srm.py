@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import PolynomialFeatures
 
+from genbound.models import presets
 from genbound.models.front_shape import hides_degree
 from genbound.models.kinds import SVCS, TREES
 from genbound.models.linear import is_linear
@@ -18,9 +19,9 @@ from genbound.models.vetting import vet
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.types import Progress
 from genbound.routes.absorbing import should_freeze
-from genbound.routes.route import Job, Progress
-from genbound.workflows import presets
+from genbound.routes.route import Job
 from genbound.workflows.certify import certify_table
 from genbound.workflows.request import as_request, check_method
 from genbound.workflows.setup import set_up

@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.sample import Sample
+from genbound.data.split import Rows, Shuffle, Split
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
 from genbound.results.text import number_toward
-from genbound.routes.rows import Rows, Split
 from genbound.routes.scoring import predictions
 from genbound.routes.training import train
 from genbound.workflows.request import Request
-from genbound.workflows.sample import Sample
-from genbound.workflows.shuffling import Shuffle
 
 # The tolerance is the error that this share of the design rows stay within.
 _COVERED = 0.9
@@ -45,7 +44,7 @@ def set_aside(
     """Shuffle test rows. Return the positions of those that choose the tolerance, and the rest."""
     if request.breakdown.inequality == "anytime":
         raise InputError("Repeated looks need a fixed risk. Name a tolerance, or a loss.")
-    shuffle = Shuffle.of(sample, request)
+    shuffle = request.shuffle(sample)
     split = Split(Rows(None, sample.y, shuffle.order, sample.groups))
     if not len(design := split.design(_TEST_ROWS_SHARE)):
         raise InputError("There are too few rows to choose a tolerance from. Name one.")

@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from genbound.models.tables import indexable, shape_of
+from genbound.data.frames import indexable, shape_of
+from genbound.data.repeats import repeats
+from genbound.data.sample import as_features
+from genbound.data.split import Rows
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.loss import Loss
@@ -19,11 +22,8 @@ from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Breakdown, Finding
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import predictions, unit_losses
 from genbound.routes.training import train
-from genbound.workflows.inputs import as_features
-from genbound.workflows.repeats import repeats
 
 # The part of a tolerance that is left for the gap between the two models.
 _GAP_SHARE = 0.25

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from genbound.data.sample import as_seed
 from genbound.lab.coverage.cell import Cell
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
@@ -19,8 +20,7 @@ from genbound.lab.parallel import workers
 from genbound.learners._settings import whole
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import listed, quoted
-from genbound.routes.route import Progress
-from genbound.workflows.inputs import as_seed
+from genbound.results.types import Progress
 
 CELLS = (*CONTROLS, *GRID)
 # Shared among all the cells, so that a cell has the same verdict in any selection.

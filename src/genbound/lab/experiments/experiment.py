@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from genbound.data.sample import as_seed
 from genbound.lab.figures import panels, whole_figure
 from genbound.lab.parallel import one_thread
 from genbound.lab.tables import aligned, as_data
 from genbound.results.text import wrapped
-from genbound.workflows.inputs import as_seed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

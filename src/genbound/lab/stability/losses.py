@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.bounds._arguments import Floats
+from genbound.data.split import Rows
 from genbound.lab.stability.proven import is_stable, training_losses
 from genbound.models.parts import describe
 from genbound.models.pipelines import last_step
 from genbound.results.errors import InputError
 from genbound.results.text import listed
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 

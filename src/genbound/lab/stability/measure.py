@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genbound.data.split import Streams
 from genbound.lab.parallel import Workers, one_thread, workers
 from genbound.lab.stability.changes import Moves, Neighbours
 from genbound.lab.stability.quantities import gap, largest, on_average, proven
@@ -13,9 +14,8 @@ from genbound.lab.stability.result import Stability
 from genbound.lab.stability.settings import as_settings
 from genbound.lab.stability.trial import start
 from genbound.learners._settings import whole
-from genbound.routes.route import Progress
+from genbound.results.types import Progress
 from genbound.workflows.request import as_request
-from genbound.workflows.shuffling import Streams
 
 _N_REFITTED, _N_UPDATED = 100, 10_000
 _N_SUSPECTS = 10

@@ -7,11 +7,11 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import PolynomialFeatures
 
+from genbound.data.split import Rows
 from genbound.learners._settings import whole
 from genbound.models.pipelines import front_and_last, joined
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 _ALIASES = {"lambda": ("lam", "alpha")}

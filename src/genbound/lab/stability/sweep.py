@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genbound.data.sample import as_seed
 from genbound.lab.figures import BLACK, BLUE, GREEN, ORANGE, RED, label, panels, whole_figure
 from genbound.lab.stability.measure import measure_stability
 from genbound.lab.stability.result import LOWER_BOUNDS, Stability
@@ -15,8 +16,7 @@ from genbound.lab.stability.settings import as_settings
 from genbound.lab.tables import aligned, as_data, written
 from genbound.results.errors import InputError
 from genbound.results.text import bulleted, printable, wrapped
-from genbound.routes.route import Progress
-from genbound.workflows.inputs import as_seed
+from genbound.results.types import Progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

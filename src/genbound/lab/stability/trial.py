@@ -9,26 +9,25 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 
+from genbound.data.frames import indexable
+from genbound.data.labels import as_labels, check_classes, coded, needs_codes
+from genbound.data.sample import as_features
+from genbound.data.split import Rows, Streams
 from genbound.lab.stability.losses import RowLoss, row_loss
 from genbound.lab.stability.proven import is_stable
 from genbound.lab.stability.settings import with_powers, with_settings
 from genbound.learners._settings import one_of
+from genbound.models import presets
 from genbound.models.parts import describe, parts
 from genbound.models.pipelines import front_and_last, joined, transformed
 from genbound.models.seeding import seeded_clone
 from genbound.models.stateless import is_stateless
-from genbound.models.tables import indexable
 from genbound.models.vetting import predicts_numbers, refuse_class_settings, vet
 from genbound.results.errors import InputError
 from genbound.results.text import counted
 from genbound.routes.features import FRONT_SHARE
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
-from genbound.workflows import presets
-from genbound.workflows.inputs import as_features
-from genbound.workflows.labels import as_labels, check_classes, coded, needs_codes
 from genbound.workflows.request import Request
-from genbound.workflows.shuffling import Streams
 
 _SPARE_SHARE = 0.25
 _LEAST_DESIGN_ROWS = 2

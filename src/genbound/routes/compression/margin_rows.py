@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
 
+from genbound.data.split import Rows
 from genbound.models.svm_optimum import solved, support
 from genbound.models.svm_problems import class_weights
 from genbound.results.errors import NotApplicableError
@@ -15,7 +16,6 @@ from genbound.routes.machines import (
     described,
     strangers,
 )
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 # Rows whose lengths differ by less than this share may be in either order.

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.split import Rows
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import LOOKALIKES, is_preferent
 from genbound.models.stateless import refuse_fitted_front
@@ -27,7 +28,6 @@ from genbound.routes.compression.rebuilding import (
 )
 from genbound.routes.features import freeze_front
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.rows import Rows
 from genbound.routes.scoring import failures
 from genbound.routes.weights import (
     compression_terms,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genbound.data.split import UNSORTED
 from genbound.learners._random_subset import checked_share
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import is_random_subset
@@ -21,7 +22,6 @@ from genbound.routes.compression.rebuilding import (
 )
 from genbound.routes.features import freeze_front
 from genbound.routes.route import Evidence, Finding, FittedJob, Job
-from genbound.routes.rows import UNSORTED
 
 _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other row shaped the model."
 

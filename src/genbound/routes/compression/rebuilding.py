@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.data.frames import indexable
+from genbound.data.split import Rows
 from genbound.learners._scheme import compressed, rebuild
 from genbound.models.cloning import fresh, refuse_memory
 from genbound.models.parts import already_fitted, describe, parts
 from genbound.models.pipelines import front_and_last, transformed
 from genbound.models.schemes import same_state
 from genbound.models.stateless import refuse_fitted_front
-from genbound.models.tables import indexable
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
 from genbound.routes.route import FittedJob
-from genbound.routes.rows import Rows
 from genbound.routes.training import explained_refusals
 
 REBUILT = Assumption(

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from genbound.models.arrays import EPSILON, Floats
+from genbound.models.arrays import EPSILON
 from genbound.models.kernels import Kernel, Score
+from genbound.results.types import Floats
 from genbound.routes.machines import TINY
 
 _MOST_ANCHORS = 512

@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from genbound.bounds import pac_bayes_kl
+from genbound.data.split import Rows
 from genbound.models.kernels import Score
 from genbound.models.machines import Machine, is_machine
 from genbound.models.pipelines import last_step
@@ -39,7 +40,6 @@ from genbound.routes.machines import (
 from genbound.routes.pac_bayes.frame import DesignFrame, Frame
 from genbound.routes.pac_bayes.posterior import Measurements, Posteriors
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
-from genbound.routes.rows import Rows
 from genbound.routes.training import train
 
 DESIGN_SHARE = 0.5

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from genbound.models.arrays import Floats
 from genbound.models.kernels import Score
+from genbound.results.types import Floats
 from genbound.routes.machines import TINY, Duel
 from genbound.routes.pac_bayes.frame import Frame, Near
 

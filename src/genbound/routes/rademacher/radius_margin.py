@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genbound import bounds
-from genbound.models.arrays import Floats
 from genbound.models.machines import is_machine
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted, number_toward, percent
+from genbound.results.types import Floats
 from genbound.routes.features import opened
 from genbound.routes.machines import (
     COVERS,

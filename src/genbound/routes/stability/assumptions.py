@@ -2,12 +2,12 @@
 
 from sklearn.base import BaseEstimator
 
+from genbound.data.split import UNSORTED
 from genbound.learners import ConvexLoss
 from genbound.models.equivalents import Translation
 from genbound.models.stable import DESCENDING, Stable
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
-from genbound.routes.rows import UNSORTED
 
 CONFIRMED = Assumption(
     "reproduced",

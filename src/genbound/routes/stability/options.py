@@ -13,12 +13,12 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import row_norms
 
+from genbound.data.split import Rows
 from genbound.learners import ConvexLoss, StableSGD, StableSGDRegressor
 from genbound.models.pipelines import Step
 from genbound.models.relevance import RelevanceScaler
 from genbound.models.stable import Stable
 from genbound.results.errors import InputError
-from genbound.routes.rows import Rows
 
 _MOST_WHITENED_FEATURES = 200
 _ROWS_PER_WHITENED_FEATURE = 10

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
-from genbound.models.arrays import Floats, class_indicators
+from genbound.models.arrays import class_indicators
 from genbound.models.stable import Stable
 from genbound.results.loss import Loss
+from genbound.results.types import Floats
 
 
 def leads(learner: Stable, X: Any, y: NDArray[Any]) -> Floats:

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
 
 from genbound.bounds import stability
+from genbound.data.split import Rows
 from genbound.learners import StableSGD, StableSGDRegressor
-from genbound.models.arrays import Floats
 from genbound.models.pipelines import Step, joined, transformed
 from genbound.models.stable import Stable
 from genbound.results.errors import InputError
 from genbound.results.text import number_toward
+from genbound.results.types import Floats
 from genbound.routes.route import Job
-from genbound.routes.rows import Rows
 from genbound.routes.stability import options
 from genbound.routes.stability.surrogate import leads, steepness, surrogate
 

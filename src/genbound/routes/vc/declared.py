@@ -7,7 +7,7 @@ import numpy as np
 
 from genbound.bounds import log_sauer
 from genbound.complexity import HypothesisClass
-from genbound.models.tables import shape_of
+from genbound.data.frames import shape_of
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity

@@ -1,0 +1,1 @@
+"""The sample, its shuffle and split, and the checks on it."""

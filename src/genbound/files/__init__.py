@@ -1,1 +1,0 @@
-"""Reading tables from files, and saving, loading and verifying runs."""

@@ -1,1 +1,0 @@
-"""Saving, loading and verifying runs: a certificate, its model and its report in one folder."""

@@ -1,0 +1,1 @@
+"""How many rows it takes to show a target. This package loads neither scikit-learn nor pandas."""

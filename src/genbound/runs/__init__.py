@@ -1,0 +1,1 @@
+"""Saving, loading and verifying runs: a certificate, its model and its report."""

@@ -1,0 +1,156 @@
+"""Opening a saved run, and the checks that need no data."""
+
+import os
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from genbound.results.certificate import Certificate
+from genbound.results.errors import InputError
+from genbound.results.text import listed, quoted
+from genbound.runs import folder, model_file
+from genbound.runs.arithmetic import arithmetic_checks
+from genbound.runs.fingerprints import of_bytes
+from genbound.runs.folder import CERTIFICATE, EARLIER, MODEL, REPORT
+from genbound.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
+from genbound.runs.verification import Check
+
+_CUT_OFF = (
+    "A later save in this folder was cut off. This is the run from before it, read from the copy "
+    "in the folder's hidden subfolder. The next save clears that up."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A saved run's files, of which only the form has been checked."""
+
+    path: Path
+    record: Record
+    fields: dict[str, Any]
+    files: dict[str, bytes]
+    notes: tuple[str, ...]
+    cut_off: bool
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a folder, or say why it is no run."""
+        files, cut_off = folder.read(path := Path(path))
+        record, fields = parsed(files[CERTIFICATE], path / CERTIFICATE)
+        notes = [_CUT_OFF] if cut_off else []
+        if others := record.other_versions():
+            notes.append(
+                f"The run was saved with {others}. The model may now predict differently from the "
+                "one that was certified: install those versions, or verify the run with its data."
+            )
+        return cls(path, record, fields, files, tuple(notes), cut_off)
+
+    def certificate_checks(self) -> list[Check]:
+        """Check that the certificate is unchanged, and follows from its evidence."""
+        if repeated := repeated_keys(self.files[CERTIFICATE]):
+            detail = f"{CERTIFICATE} was edited after it was saved: it repeats {listed(repeated)}."
+            seal = Check("checksum", "failed", detail)
+        elif checksum(self.fields) == self.record.checksum:
+            seal = Check("checksum", "passed", f"{CERTIFICATE} is as it was saved.")
+        else:
+            seal = Check("checksum", "failed", f"{CERTIFICATE} was edited after it was saved.")
+        return [seal, *arithmetic_checks(self.record, self.fields)]
+
+    def folder_checks(self) -> list[Check]:
+        """Check that a reviewer who opens the folder sees the run that was read."""
+        if not self.cut_off or not (unlike := folder.unlike_the_run(self.path, self.files)):
+            return []
+        detail = (
+            f"The other checks are of the copy in {EARLIER}, which does not match {listed(unlike)} "
+            "in the folder itself. If a save was cut off, save again, or move the copy's files up "
+            "and remove its subfolder."
+        )
+        return [Check("folder", "failed", detail)]
+
+    def checked_model(self) -> tuple[Any, list[Check]]:
+        """Return the model, or None if there is none or it fails its check."""
+        saved = self.record.fingerprints.model
+        if saved is None:
+            if MODEL not in self.files:
+                return None, []
+            return None, [Check("model", "failed", f"The certificate does not name this {MODEL}.")]
+        if MODEL not in self.files:
+            return None, [Check("model", "failed", f"{MODEL} is missing.")]
+        if of_bytes(self.files[MODEL]) != saved:
+            detail = f"{MODEL} is not the certified file: it was changed, cut short or replaced."
+            return None, [Check("model", "failed", detail)]
+        try:
+            model = model_file.opened(self.files[MODEL])
+        except Exception as error:
+            detail = f"{MODEL} cannot be opened: {model_file.cause(error)}."
+            if others := self.record.other_versions():
+                detail += f" It was saved with {others}, so try those versions."
+            return None, [Check("model", "failed", detail)]
+        return model, [Check("model", "passed", f"{MODEL} is the certified file, and opens.")]
+
+    def report_check(self) -> Check:
+        """Check that the page which a reviewer reads is the one that was written."""
+        if REPORT not in self.files:
+            return Check("report", "not-checked", f"{REPORT} is missing.")
+        # Version control may change the line ends of a text file.
+        if of_bytes(self.files[REPORT].replace(b"\r\n", b"\n")) != self.record.fingerprints.report:
+            return Check("report", "failed", f"{REPORT} was changed, cut short or replaced.")
+        return Check("report", "passed", f"{REPORT} is as it was saved.")
+
+    def certificate(self) -> Certificate:
+        """Return the certificate with its model, or refuse the run."""
+        self._refuse_failures(self.certificate_checks())
+        model, checks = self.checked_model()
+        self._refuse_failures(checks)
+        return replace(self.record.certificate(), model=model)
+
+    def _refuse_failures(self, checks: list[Check]) -> None:
+        if faults := [check.detail for check in checks if check.status == "failed"]:
+            raise InputError(
+                f"The run in {quoted(self.path, 200)} cannot be used. {' '.join(faults[:2])} "
+                f"{RESTORE}"
+            )
+
+
+def load(path: str | os.PathLike[str]) -> Certificate:
+    """Load a run that `save` or `--out` wrote.
+
+    Load runs only from people whom you trust. No pickle is read, and only types on a fixed list
+    are built, but that is no sandbox.
+
+    Parameters
+    ----------
+    path : str or path
+        The run's folder.
+
+    Returns
+    -------
+    Certificate
+        With its `model`, if one was saved. A loss function of your own is not saved.
+
+    Raises
+    ------
+    InputError
+        The run is edited, damaged or from a newer release, or its files do not belong together.
+
+    Warns
+    -----
+    UserWarning
+        The run was saved with other versions of the libraries.
+
+    Examples
+    --------
+    >>> import genbound, tempfile
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     genbound.save(genbound.certify("tree", X, y), folder)
+    ...     load(folder).model.predict(X[:2])
+    array([0, 0])
+    """
+    run = Run.read(path)
+    certificate = run.certificate()
+    for note in run.notes:
+        warnings.warn(note, stacklevel=2)
+    return certificate

@@ -1,0 +1,169 @@
+"""What a run keeps about its data: fingerprints, and how to read such a file again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import pandas as pd
+from scipy import sparse
+
+from genbound.data.cells.dates import LAYOUTS
+from genbound.data.labels import as_labels
+from genbound.data.sample import as_features
+from genbound.models.encoding import TableEncoder
+from genbound.models.pipelines import front_and_last
+from genbound.models.readings import LEFT_OUT, PLAIN, TEXT
+from genbound.models.snapshots import RandomSnapshot
+from genbound.models.wrappers import Wrapper
+from genbound.results.certificate import Certificate
+from genbound.results.errors import InputError
+from genbound.results.text import counted
+from genbound.runs import fingerprints
+from genbound.tables.options import Form, Options, Task
+from genbound.tables.schema import Column, Dense, Kind, Schema, Sparse
+from genbound.tables.table import Table
+from genbound.workflows.batches import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionFile:
+    """The arguments with which a file of predictions was read."""
+
+    truth: str
+    predicted: str
+    groups: str | None
+    task: Task
+    as_text: bool
+    form: Form
+    # The first release's runs lack this entry.
+    gap_words: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """Whether the data came from a file, and how to read it, or new rows like it."""
+
+    kind: Literal["table", "predictions", "python"]
+    schema: dict[str, Any] | None = None
+    predictions: PredictionFile | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The source of a run's data, and its fingerprints if the data was at hand."""
+
+    source: Source
+    fingerprints: dict[str, str] | None
+
+
+def of_table(table: Table) -> Origin:
+    """Describe a table that was read from a file."""
+    found = fingerprints.of_table(table.X, table.y, table.groups)
+    return Origin(Source(kind="table", schema=table.schema), found)
+
+
+class WatchedFile(fingerprints.WatchedBatches):
+    """The batches of a file of predictions, which may be a pipe that can be read only once."""
+
+    def __init__(self, batches: Iterable[Batch], reading: PredictionFile) -> None:
+        super().__init__(batches)
+        self._source = Source(kind="predictions", predictions=replace(reading, gap_words=True))
+
+    def origin(self) -> Origin:
+        """Describe the file."""
+        return Origin(self._source, self.fingerprints())
+
+
+def of_arguments(certificate: Certificate, X: Any, y: Any, y_pred: Any, groups: Any) -> Origin:
+    """Describe the data that was passed to `save`, if any."""
+    found = None
+    if is_given(certificate, X, y, y_pred, groups):
+        if (n := len(as_labels(y))) != certificate.n_rows:
+            raise InputError(
+                f"The certificate is about {counted(certificate.n_rows, 'row')}, but y has {n:,}. "
+                "Pass the data that was certified."
+            )
+        if X is None:
+            found = fingerprints.WatchedBatches([(y, y_pred, groups)]).fingerprints()
+        else:
+            found = fingerprints.of_table(X := as_features(X, n, least_rows=1), y, groups)
+    schema = None
+    if layout := _layout(certificate.model, X):
+        schema = Schema(target="", groups=None, options=Options(), columns=layout).model_dump()
+    return Origin(Source(kind="python", schema=schema), found)
+
+
+def is_given(certificate: Certificate, X: Any, y: Any, y_pred: Any, groups: Any) -> bool:
+    """Say whether data was passed. It must be all that the certificate was issued from."""
+    parts = {"X": X, "y": y, "y_pred": y_pred, "groups": groups}
+    given = [name for name, part in parts.items() if part is not None]
+    needed = ["y", "y_pred"] if certificate.call == "certify_predictions" else ["X", "y"]
+    needed += ["groups"] if certificate.loss.per_group else []
+    if given and given != needed:
+        raise InputError(
+            f"This certificate was issued from {', '.join(f'{name}=' for name in needed)}; got "
+            f"{', '.join(f'{name}=' for name in given)}. Pass just those, or no data."
+        )
+    return bool(given)
+
+
+def _layout(model: Any, X: Any) -> Dense | Sparse | None:
+    """Work out the columns of a model that was trained in Python, where a file can hold them."""
+    first = first_step(model)
+    n_features = getattr(first, "n_features_in_", None)
+    names = getattr(first, "feature_names_in_", range(n_features or 0))
+    kinds: list[Kind | None] = ["number"] * len(names)
+    if sparse.issparse(X):
+        return Sparse(n_features=X.shape[1], first_index=1)
+    readings = readings_in(model)
+    if hasattr(X, "columns"):
+        frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+        names = frame.columns
+        kinds = [_read_as(readings.get(name)) or _kind(column) for name, column in frame.items()]
+    elif readings:
+        names = list(readings)
+        kinds = [_read_as(it) or ("text" if it == TEXT else "number") for it in readings.values()]
+    if not kinds or None in kinds or len(set(names)) < len(kinds):
+        return None
+    named = all(isinstance(name, str) for name in names)
+    columns = [
+        Column(
+            name=str(name) if named else f"column {i + 1}",
+            position=i,
+            kind=kind or "text",
+            date_layout=readings[name] if kind == "date" else None,
+        )
+        for i, (name, kind) in enumerate(zip(names, kinds, strict=True))
+    ]
+    n = len(columns)
+    return Dense(features=columns, has_header=named, n_columns=n, n_spare=0, target_position=n)
+
+
+def first_step(model: Any) -> Any:
+    """Return the part of a model that reads the raw rows."""
+    while isinstance(model, Wrapper | RandomSnapshot):
+        model = model.estimator if isinstance(model, Wrapper) else model.snapshots[-1]
+    front, last = front_and_last(model)
+    return front[0][1] if front else last
+
+
+def readings_in(model: Any) -> dict[Any, str]:
+    """Return how a preset reads each column of a table. For any other model it is empty."""
+    first = first_step(model)
+    return dict(first.inputs()) if type(first) is TableEncoder and not first.sparse_ else {}
+
+
+def _read_as(reading: str | None) -> Kind | None:
+    """Name the kind of a column that a preset does not take just as it is held."""
+    if reading in (None, PLAIN, TEXT):
+        return None
+    return "date" if reading in LAYOUTS else "text" if reading == LEFT_OUT else "number"
+
+
+def _kind(column: "pd.Series[Any]") -> Kind | None:
+    """Name the kind of a column, or None if a file would give the model other values."""
+    values = column.cat.categories if column.dtype == "category" else column.dropna()
+    held = pd.api.types.infer_dtype(values)
+    if held in ("integer", "floating", "mixed-integer-float") and column.dtype != "category":
+        return "number"
+    return "text" if held == "string" else None

@@ -1,0 +1,112 @@
+"""Applying a saved model to a file, and writing the answers so that they stay text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from genbound.data.labels import plain
+from genbound.data.split import Rows
+from genbound.models.encoding import TableEncoder
+from genbound.models.readings import LEFT_OUT
+from genbound.results.errors import InputError
+from genbound.results.text import counted, listed, quoted
+from genbound.routes.registry import ROUTES
+from genbound.routes.scoring import predictions
+from genbound.runs.loading import Run
+from genbound.runs.model_file import cause
+from genbound.runs.origin import first_step, readings_in
+from genbound.tables.new_rows import read_new_rows
+from genbound.tables.options import Form
+from genbound.tables.schema import Dense, Schema, as_schema
+
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+# A sign on its own is a common label, and no formula.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*([=@]|[+-].)", re.DOTALL)
+_RANDOMISED = "This model answers at random by design, so a row may get another answer next time."
+
+
+def predict_file(path: Path, file: Path, form: Form) -> tuple[list[Any], tuple[str, ...]]:
+    """Return a saved model's prediction for each row of a file, and notes for the user."""
+    run = Run.read(path)
+    model, source = run.certificate().model, run.record.source
+    if model is None:
+        raise InputError("This run holds no model, so it cannot predict. Pass one made by certify.")
+    if source.schema is None:
+        raise InputError(
+            "This run was saved from Python, and a file cannot stand for its model's input. Use "
+            "genbound.load(folder).model.predict(X)."
+        )
+    schema = _without_unused(as_schema(source.schema), model)
+    new, layout = read_new_rows(file, schema.model_dump(), form), schema.columns
+    took_arrays = source.kind == "python" and isinstance(layout, Dense) and not layout.has_header
+    X, n = new.X.to_numpy() if took_arrays else new.X, new.X.shape[0]
+    try:
+        predicted = predictions(model, Rows(X, np.zeros(n), np.arange(n)))
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(
+            " ".join([f"The model cannot predict these rows ({cause(error)}).", *run.notes])
+        ) from error
+    randomised = [_RANDOMISED] if ROUTES[run.record.route].randomised else []
+    values = predicted.tolist() if predicted.dtype.kind in "biufU" else [*map(plain, predicted)]
+    return values, (*run.notes, *new.notes, *_unfamiliar(first_step(model), new.X), *randomised)
+
+
+def _without_unused(schema: Schema, model: Any) -> Schema:
+    """Do not ask a file for the identifiers that a preset from Python leaves out."""
+    unused = {
+        name if isinstance(name, str) else f"column {i + 1}"
+        for i, (name, reading) in enumerate(readings_in(model).items())
+        if reading == LEFT_OUT
+    }
+    if not isinstance(layout := schema.columns, Dense):
+        return schema
+    features = [column for column in layout.features if column.name not in unused]
+    return schema.model_copy(update={"columns": layout.model_copy(update={"features": features})})
+
+
+def _unfamiliar(encoder: Any, X: Any) -> list[str]:
+    """Point out what a preset accepts in silence, though it may be a misspelling or a drift."""
+    if type(encoder) is not TableEncoder or encoder.sparse_:
+        return []
+    texts = [i for i, is_number in enumerate(encoder.numeric_) if not is_number]
+    known = encoder.encoder_.named_transformers_["text"].categories_ if texts else []
+    notes = []
+    for i, categories in zip(texts, known, strict=True):
+        column = X.get(encoder.columns_[i], X.iloc[:, i]).dropna()
+        if len(new := column[~column.isin(categories)]):
+            notes.append(
+                f"Column {quoted(column.name)} has values that the model was not trained on, in "
+                f"{counted(len(new), 'row')}: {listed(new.unique(), 3)}."
+            )
+    return notes
+
+
+def as_csv(name: str, values: Sequence[Any]) -> tuple[str, tuple[str, ...]]:
+    """Write one column, in which nothing is a spreadsheet formula, and note what that changed.
+
+    >>> as_csv("label", [-1, "-1", "=1+1", "a,b"])[0].split()
+    ['label', '-1', '-1', "'=1+1", '"a,b"']
+    """
+    texts = dict.fromkeys(value for value in (name, *values) if isinstance(value, str))
+    guarded = {text: f"'{text}" for text in texts if _could_be_a_formula(text)}
+    # Where a spreadsheet splits cells at semicolons or tabs, one could start inside a label.
+    splits = any(re.search(r"[;\t\r]", text) for text in texts)
+    quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
+    writer = csv.writer(out := io.StringIO(), lineterminator="\n", quoting=quoting)
+    writer.writerows([guarded.get(value, value)] for value in (name, *values))
+    note = (
+        f"A spreadsheet would take {listed(guarded)} for a formula, so an apostrophe was put in "
+        "front. --json gives the labels unchanged."
+    )
+    return out.getvalue(), (note,) if guarded else ()
+
+
+def _could_be_a_formula(text: str) -> bool:
+    # Some locales also take the full-width signs.
+    return bool(_FORMULA.match(unicodedata.normalize("NFKC", text))) and not _NUMBER.fullmatch(text)

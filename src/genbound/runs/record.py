@@ -1,0 +1,172 @@
+"""`certificate.json`: a certificate's fields, what ties them to the data and model, and a seal."""
+
+import json
+import platform
+from collections import Counter
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from genbound.results.assumption import Assumption
+from genbound.results.certificate import FORMAT_VERSION, Call, Certificate
+from genbound.results.class_claim import ClassClaim
+from genbound.results.errors import InputError
+from genbound.results.ledger import Ledger, Share
+from genbound.results.loss import Loss, LossName
+from genbound.results.text import quoted
+from genbound.runs.fingerprints import of_bytes
+from genbound.runs.origin import Origin, Source
+
+RESTORE = "Restore the run from a copy, or certify again."
+_LIBRARIES = ("genbound", "numpy", "pandas", "scikit-learn", "scipy", "skops")
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        strict=True, frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
+    )
+
+
+class Fingerprints(_Strict):
+    """Of each part of the data, if it was at hand, and of the run's other files."""
+
+    data: dict[str, str] | None
+    model: str | None
+    report: str
+
+
+class Record(_Strict):
+    """The saved fields. Their types are checked here, and their values by verifying."""
+
+    format_version: int = Field(ge=1)
+    claim: str
+    bound: float
+    delta: float = Field(gt=0, lt=1)
+    risk: str
+    loss: LossName
+    tolerance: float | None
+    loss_max: float = Field(gt=0)
+    per_group: bool
+    vacuous: bool
+    sensitivity_lower: float | None
+    specificity_lower: float | None
+    class_claims: tuple[ClassClaim, ...]
+    call: Call
+    method: str
+    route: str
+    theorem: str
+    model_name: str
+    seed: int = Field(ge=0)
+    n_candidates: int = Field(ge=1)
+    n_rows: int = Field(ge=1)
+    n_evidence: int = Field(ge=1)
+    # The first release did not save this.
+    n_trained: int | None = Field(default=None, ge=0)
+    evidence: dict[str, Any]
+    terms: dict[str, float]
+    findings: tuple[str, ...]
+    assumptions: tuple[Assumption, ...]
+    ledger: tuple[Share, ...]
+    notes: tuple[str, ...]
+    versions: dict[str, str]
+    source: Source
+    fingerprints: Fingerprints
+    checksum: str
+
+    def unsettled(self) -> Certificate:
+        """Return the certificate with no model, and nothing claimed or spent."""
+        return self._certificate(self.loss_max, ())
+
+    def certificate(self) -> Certificate:
+        """Return the certificate with no model. Its numbers must have been checked."""
+        return self._certificate(self.bound, self.ledger)
+
+    def _certificate(self, bound: float, shares: tuple[Share, ...]) -> Certificate:
+        loss = Loss(self.loss, self.tolerance, self.loss_max, self.per_group)
+        own = {"bound": bound, "loss": loss, "ledger": Ledger(self.delta, shares), "model": None}
+        alike = Certificate.__dataclass_fields__.keys() - own.keys()
+        fields: dict[str, Any] = {name: getattr(self, name) for name in alike} | own
+        return Certificate(**fields)
+
+    def other_versions(self) -> str:
+        """Name the libraries that have changed since the run was saved. Empty if none has."""
+        now = installed_versions()
+        return ", ".join(
+            f"{name} {then} (now {now[name]})"
+            for name in _LIBRARIES
+            if (then := self.versions.get(name, "unknown")) != now[name]
+        )
+
+
+def installed_versions() -> dict[str, str]:
+    """Return the versions on which a model's predictions can depend."""
+    return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+
+
+def sealed(
+    certificate: Certificate, origin: Origin, model: str | None, report: str
+) -> dict[str, Any]:
+    """Return the fields to save, given the fingerprints of the model file and the report."""
+    fields = {
+        **certificate.to_dict(),
+        "versions": installed_versions(),
+        "source": asdict(origin.source),
+        "fingerprints": {"data": origin.fingerprints, "model": model, "report": report},
+    }
+    return {**fields, "checksum": checksum(fields)}
+
+
+def checksum(fields: dict[str, Any]) -> str:
+    """Fingerprint the values of every other field, however the JSON is laid out."""
+    text = json.dumps({key: value for key, value in fields.items() if key != "checksum"})
+    # Some formatters write 1.0 as 1.
+    plain = json.loads(text, parse_float=lambda x: int(v) if (v := float(x)).is_integer() else v)
+    return of_bytes(json.dumps(plain, sort_keys=True).encode())
+
+
+def parsed(content: bytes, place: object) -> tuple[Record, dict[str, Any]]:
+    """Return a saved certificate, both typed and as it is written, or say what is wrong with it."""
+    name = quoted(place, 200)
+    try:
+        fields = json.loads(content, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name} is cut short or damaged: it is not JSON ({error}). {RESTORE}"
+        ) from error
+    if not isinstance(fields, dict) or "format_version" not in fields:
+        raise InputError(f"{name} is not a genbound certificate. Pass a folder made by --out.")
+    if isinstance(saved := fields["format_version"], int) and saved > FORMAT_VERSION:
+        raise InputError(
+            f"{name} has format version {saved}, from a newer release. This one reads "
+            f"up to version {FORMAT_VERSION}. Upgrade genbound."
+        )
+    if not {"checksum", "fingerprints"} & fields.keys():
+        raise InputError(
+            f"{name} has no fingerprints or checksum, so it was printed by --json, or edited. "
+            "Save the run with --out, or with genbound.save."
+        )
+    try:
+        return Record.model_validate_json(json.dumps(fields)), fields
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(map(str, fault["loc"]))
+        raise InputError(
+            f"{name} was edited or damaged (field {quoted(field)}: {fault['msg']}). {RESTORE}"
+        ) from error
+
+
+def repeated_keys(content: bytes) -> list[str]:
+    """Return the keys that stand twice in one object. A reader may see either value."""
+    repeated: list[str] = []
+
+    def count(pairs: list[tuple[str, Any]]) -> None:
+        repeated.extend(key for key, n in Counter(key for key, _ in pairs).items() if n > 1)
+
+    json.loads(content, object_pairs_hook=count)
+    return repeated
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"it holds {word}")

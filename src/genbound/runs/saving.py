@@ -1,0 +1,111 @@
+"""Saving a run."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from genbound.data.frames import indexable, take
+from genbound.report.page import check_results, page
+from genbound.results.certificate import Certificate
+from genbound.results.comparison import Comparison
+from genbound.results.errors import InputError
+from genbound.routes.registry import ROUTES
+from genbound.runs import folder, model_file
+from genbound.runs.arithmetic import arithmetic_checks
+from genbound.runs.fingerprints import of_bytes
+from genbound.runs.folder import CERTIFICATE, MODEL, REPORT
+from genbound.runs.json_text import json_text
+from genbound.runs.origin import Origin, of_arguments
+from genbound.runs.record import installed_versions, parsed, sealed
+
+_N_PROBED = 200
+
+
+def save(
+    certificate: Certificate,
+    path: str | os.PathLike[str],
+    X: Any = None,
+    y: Any = None,
+    *,
+    y_pred: Any = None,
+    groups: Any = None,
+    comparison: Comparison | None = None,
+    with_model: bool = True,
+    force: bool = False,
+) -> None:
+    """Save a certificate, its model and its report in a folder.
+
+    Parameters
+    ----------
+    certificate : Certificate
+        From any of the `certify` functions.
+    path : str or path
+        The folder, which is made if need be. Other files in it are left alone.
+    X, y, y_pred, groups : optional
+        The data that was certified: `X` and `y`, or for `certify_predictions` `y` and `y_pred`,
+        with any `groups`. Only its fingerprints are saved, for `verify` to compare.
+    comparison : Comparison, optional
+        To show in the report.
+    with_model : bool
+        False leaves the model out, for one that cannot be saved.
+    force : bool
+        Replace a run that is saved there. An interruption leaves one of the two runs whole.
+
+    Raises
+    ------
+    InputError
+        The folder cannot be used, or the model has parts that are not on the allow-list.
+
+    Examples
+    --------
+    >>> import genbound, os, tempfile
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(genbound.certify("tree", X, y), folder, X, y)
+    ...     sorted(os.listdir(folder))
+    ['certificate.json', 'model.skops', 'report.html']
+    """
+    check_results(certificate, comparison)
+    folder.check_target(Path(path), force=force)
+    origin = of_arguments(certificate, X, y, y_pred, groups)
+    model = certificate.model if with_model else None
+    write_run(certificate, model, Path(path), origin, X, comparison, force=force)
+
+
+def write_run(
+    certificate: Certificate,
+    model: Any,
+    path: Path,
+    origin: Origin,
+    X: Any,
+    comparison: Comparison | None,
+    *,
+    force: bool,
+) -> dict[str, Any]:
+    """Save a run that is known to load, and return the fields of its certificate file."""
+    files = {}
+    if model is not None:
+        repeatable = X is not None and not ROUTES[certificate.route].randomised
+        probed = np.arange(min(certificate.n_rows, _N_PROBED))
+        files[MODEL] = model_file.dumped(model, take(indexable(X), probed) if repeatable else None)
+    model_print = of_bytes(files[MODEL]) if files else None
+
+    versions = ", ".join(f"{name} {number}" for name, number in installed_versions().items())
+    facts = {f"Fingerprint of the {k}": v for k, v in (origin.fingerprints or {}).items()}
+    facts |= {f"Fingerprint of {MODEL}": model_print} if model_print else {}
+    report = page(certificate, comparison, {**facts, "Versions": versions})
+    files[REPORT] = report.encode()
+
+    fields = sealed(certificate, origin, model_print, of_bytes(files[REPORT]))
+    files[CERTIFICATE] = (json_text(fields) + "\n").encode()
+    for check in arithmetic_checks(*parsed(files[CERTIFICATE], CERTIFICATE)):
+        if check.status == "failed":
+            raise InputError(
+                f"The certificate does not follow from its evidence: {check.detail} Save it as "
+                "it was issued."
+            )
+    folder.write(path, files, force=force)
+    return fields

@@ -1,0 +1,1 @@
+"""Reading a file as a table."""

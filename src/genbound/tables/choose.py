@@ -1,0 +1,137 @@
+"""Choosing the features among a table's columns, with a note on each decision."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genbound.data.cells.dates import as_moments, looks_like_dates, readable_days
+from genbound.data.cells.numbers import as_numbers
+from genbound.data.cells.text import read_categories
+from genbound.data.identifiers import (
+    identifies_the_rows,
+    is_named_as_identifier,
+    is_named_as_unit,
+    repeats,
+)
+from genbound.models.encoding import MOST_CATEGORIES
+from genbound.models.readings import SETTLED
+from genbound.results.errors import InputError
+from genbound.results.text import listed
+from genbound.tables.cells.features import Feature, read_feature
+from genbound.tables.collect import Cells, only
+from genbound.tables.formats.blocks import RowNumbers
+from genbound.tables.formats.grid import Grid
+from genbound.tables.limits import MOST_CELLS, MOST_ONE_HOT_COLUMNS, check_limit
+
+_IDENTIFIER = "an identifier, so left out. To learn from it, pass --keep"
+_REPEATS = (
+    "an identifier that repeats, so left out. If rows that share it belong together, such as one "
+    "patient's, they are not independent: pass it as --groups. If it is a category, pass --keep"
+)
+_MAY_BE_GROUPS = (
+    "kept as a feature. If it says whom each row is about, the rows are not independent: pass it "
+    "as --groups"
+)
+
+
+@dataclass
+class Choice:
+    """The features by position, and the identifiers that were left out."""
+
+    grid: Grid
+    as_text: set[int]
+    kept: set[int]
+    features: dict[int, Feature] = field(default_factory=dict)
+    identifiers: dict[int, NDArray[Any]] = field(default_factory=dict)
+    _days: dict[int, NDArray[np.float64]] = field(default_factory=dict)
+    _remarks: dict[str, list[str]] = field(default_factory=dict)
+
+    def is_identifier(self, i: int) -> bool:
+        """Say whether the header alone shows that a column is no feature."""
+        named = is_named_as_identifier(self.grid.header[i])
+        return i not in self.kept and (named or i in self.grid.row_index)
+
+    def consider(self, i: int, whole: Cells, labelled: NDArray[np.bool_], rows: RowNumbers) -> None:
+        """Read a column, and take it as a feature unless it is an identifier or only layout.
+
+        Only the `labelled` rows are kept, and `rows` has their numbers.
+        """
+        grid, name = self.grid, self.grid.names[i]
+        cells = only(whole, labelled)
+        if (self.is_identifier(i) or i in self.as_text) and looks_like_dates(cells):
+            self._days[i] = readable_days(cells)
+        if self.is_identifier(i):
+            values = read_categories(cells)
+            if not pd.isna(values).all():
+                self.identifiers[i] = values
+                self._remark(_REPEATS if repeats(values) else _IDENTIFIER, name)
+            return
+        if i in self.as_text:
+            feature = Feature(read_categories(cells), "text")
+        else:
+            feature = read_feature(name, cells, rows, grid.decimal)
+        values = feature.values
+        if i >= len(grid.names) - grid.n_spare and pd.isna(values).all():
+            return
+        views = [values]
+        if feature.kind == "number" and cells is not whole:
+            # The rows without a label have their numbers too.
+            views += [
+                whole if isinstance(whole, np.ndarray) else as_numbers(whole, grid.decimal)[0]
+            ]
+        if feature.kind == "date":
+            self._days[i] = values
+        elif i not in self.kept and any(
+            identifies_the_rows(grid.header[i], view, first=i == 0) for view in views
+        ):
+            self.identifiers[i] = values
+            self._remark(_IDENTIFIER, name)
+            return
+        self.features[i] = feature
+        if feature.doubt:
+            self._remark(feature.doubt, name)
+        if i not in self.kept and is_named_as_unit(name) and repeats(values):
+            self._remark(_MAY_BE_GROUPS, name)
+
+    def notes(self) -> list[str]:
+        """Return one note for each kind of decision, however many columns it concerns."""
+        return [
+            f"Column{'s' * (len(names) > 1)} {listed(names)}: {remark}."
+            for remark, names in self._remarks.items()
+        ]
+
+    def frame(self) -> pd.DataFrame:
+        """Return the features, unless there are none or too many to encode."""
+        if not self.features:
+            raise InputError(
+                " ".join(
+                    ["No column is left to learn from. Add one beside the target.", *self.notes()]
+                )
+            )
+        columns = {self.grid.names[i]: feature.values for i, feature in self.features.items()}
+        widths = {name: _n_codes(v) for name, v in columns.items() if v.dtype == object}
+        widest = sorted(widths, key=widths.__getitem__, reverse=True)
+        remedy = f"Pass --drop for text columns with many values, such as {listed(widest, 3)}."
+        width, n_rows = sum(widths.values()), len(next(iter(columns.values())))
+        check_limit(width, MOST_ONE_HOT_COLUMNS, "columns after one-hot encoding", remedy)
+        check_limit(width * n_rows, MOST_CELLS, "cells after one-hot encoding", remedy)
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs[SETTLED] = True
+        return frame
+
+    def side(self) -> dict[str, NDArray[Any]]:
+        """Return the identifiers that were left out, and the columns of dates."""
+        dates = {i: as_moments(days) for i, days in self._days.items()}
+        return {self.grid.names[i]: values for i, values in (self.identifiers | dates).items()}
+
+    def _remark(self, remark: str, name: str) -> None:
+        self._remarks.setdefault(remark, []).append(name)
+
+
+def _n_codes(values: np.ndarray) -> int:
+    """Count a column's codes: one for each category that repeats, and one for the rest."""
+    counts = np.bincount(pd.factorize(values, use_na_sentinel=False)[0])
+    return min(MOST_CATEGORIES, int((counts > 1).sum() + (counts == 1).any()))

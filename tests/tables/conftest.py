@@ -1,0 +1,20 @@
+import pytest
+
+from genbound.tables.table import read_table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text or bytes to a file whose name says nothing about its format."""
+
+    def saved(content, name="table"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return saved
+
+
+@pytest.fixture
+def read(saved):
+    return lambda content, target="label", **flags: read_table(saved(content), target, **flags)
