@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
-from genbound.workflows import issuing
+from genbound.workflows import engine
 from problems import misses_too_often
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -278,7 +278,7 @@ def test_a_check_that_cannot_run_says_why():
 def test_no_check_changes_the_bound(monkeypatch):
     table = pd.read_csv(INPUTS / "copied_rows.csv")
     doubted = genbound.certify(TREE, table.drop(columns="y"), table.y)
-    monkeypatch.setattr(issuing, "with_doubts", lambda certificate, *_: certificate)
+    monkeypatch.setattr(engine, "with_doubts", lambda certificate, *_: certificate)
     plain = genbound.certify(TREE, table.drop(columns="y"), table.y)
     assert (len(doubted.warnings), len(plain.warnings)) == (1, 0)
     assert (plain.bound, plain.ledger) == (doubted.bound, doubted.ledger)

@@ -25,9 +25,8 @@ from genbound import NotApplicableError, certify_fitted
 from genbound.models.boosting import read_booster
 from genbound.models.forests import read_forest
 from genbound.models.linear import read_linear
-from genbound.models.machines import read_machine
+from genbound.models.machines import read_machine, read_polynomial
 from genbound.models.networks import read_network
-from genbound.models.polynomial_machines import read_polynomial
 from genbound.models.trees import read_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -16,7 +16,7 @@ from genbound.cli import main
 from genbound.data.split import Rows, Split
 from genbound.models.encoding import TableEncoder
 from genbound.tables.table import read_table
-from genbound.workflows.contest import best_preset
+from genbound.workflows.selection import best_preset
 
 N = 300
 RNG = np.random.default_rng(0)

@@ -18,10 +18,9 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from genbound import NotApplicableError
 from genbound.models.boosting import read_booster, stump_weight
-from genbound.models.linear import read_linear
+from genbound.models.linear import digits_of, read_linear, rounded
+from genbound.models.machines import read_polynomial
 from genbound.models.networks import read_network
-from genbound.models.polynomial_machines import read_polynomial
-from genbound.models.rounding import digits_of, rounded
 from genbound.models.trees import read_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -14,7 +14,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from genbound.models.stateless import refuse_fitted_front
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.results.errors import NotApplicableError
 
 
@@ -38,7 +38,7 @@ def fitted(step):
     ids=lambda step: type(step).__name__,
 )
 def test_steps_that_learn_nothing_pass(step):
-    assert refuse_fitted_front(fitted(step)) is None
+    assert refuse_fitted_preprocessing(fitted(step)) is None
 
 
 @pytest.mark.parametrize(
@@ -57,4 +57,4 @@ def test_steps_that_learn_nothing_pass(step):
 )
 def test_steps_that_may_have_learnt_are_refused(step):
     with pytest.raises(NotApplicableError, match=f"{type(step).__name__}.*certify"):
-        refuse_fitted_front(fitted(step))
+        refuse_fitted_preprocessing(fitted(step))

@@ -7,8 +7,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from genbound.models.machines import read_machine
-from genbound.models.svm_optimum import solved, support
-from genbound.models.svm_problems import Problem, problems
+from genbound.models.svm import Problem, problems, solved, support
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -40,7 +40,7 @@ from genbound import NotApplicableError, bounds, certify, certify_fitted
 from genbound.data.split import Rows
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob
-from genbound.workflows import forecast
+from genbound.workflows import accounting
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -102,7 +102,7 @@ def test_each_route_certifies_from_training_rows(name, n_classes):
         assert (certificate.model.predict(new_X) != new_y).mean() < certificate.bound < 0.6
         assert certificate.evidence["n_errors"] >= (certificate.model.predict(X) != y).sum()
         assert names(certificate)["label-set"] == "assumed"
-        assert forecast.bound_at(certificate, n_rows=10**9) < certificate.terms["observed"] + 0.01
+        assert accounting.bound_at(certificate, n_rows=10**9) < certificate.terms["observed"] + 0.01
     evidence = json.loads(json.dumps(given.to_dict()))["evidence"]
     rows = Rows(X, y, np.arange(len(y)))
     job = FittedJob(

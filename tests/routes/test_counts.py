@@ -93,7 +93,7 @@ def test_the_cuts_of_a_front_are_within_their_count(steps):
     for sizes, found in cuts.items():
         sizes = dict(sizes)
         most = sizes["n_ordered"] * (2 * n - 1) + absorbing.n_unordered_cuts(sizes, n)
-        assert len(found) <= most * math.exp(absorbing.log_fronts(sizes, n))
+        assert len(found) <= most * math.exp(absorbing.log_preprocessings(sizes, n))
 
 
 @pytest.mark.parametrize(

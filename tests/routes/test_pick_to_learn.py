@@ -15,10 +15,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.data.split import Rows
-from genbound.models.parts import settled
+from genbound.models.fitting import train
+from genbound.models.parts import search_winner
 from genbound.routes import pick_to_learn
 from genbound.routes.picks import picks_for
-from genbound.routes.training import train
 from problems import Lottery, Memoriser
 
 
@@ -54,7 +54,9 @@ def make_rows(seed, noise):
 
 
 def compress(start, design, evidence, sizes):
-    return pick_to_learn.compress(start, settled(start), design, evidence, sizes, lambda *_: None)
+    return pick_to_learn.compress(
+        start, search_winner(start), design, evidence, sizes, lambda *_: None
+    )
 
 
 def outcome(found):

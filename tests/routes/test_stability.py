@@ -27,7 +27,7 @@ from genbound.results.loss import Loss
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob, Job
 from genbound.routes.scoring import ZERO_ONE
-from genbound.workflows.forecast import bound_at
+from genbound.workflows.accounting import bound_at
 
 CLASSIFIERS = [(RegularizedClassifier(), "stability"), (StableSGD(), "sgd-stability")]
 REGRESSORS = [(RegularizedRegressor(), "stability"), (StableSGDRegressor(), "sgd-stability")]

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 import genbound
 from genbound.routes.registry import METHODS
-from genbound.workflows import forecast
+from genbound.workflows import accounting
 
 X, Y = load_breast_cancer(return_X_y=True)
 
@@ -48,9 +48,9 @@ def test_a_vacuous_bound_says_how_many_rows_it_needs():
     assert outcome.status == "vacuous"
     assert f"roughly {outcome.rows_needed:,} rows" in outcome.reason
     assert outcome.reason in outcome.certificate.notes
-    goal = forecast.useful_bound(outcome.certificate)
+    goal = accounting.useful_bound(outcome.certificate)
     at = [
-        forecast.bound_at(outcome.certificate, n_rows=round(s * outcome.rows_needed))
+        accounting.bound_at(outcome.certificate, n_rows=round(s * outcome.rows_needed))
         for s in (1, 0.8)
     ]
     assert at[0] <= goal < at[1]
@@ -61,9 +61,9 @@ def test_a_forecast_comes_near_the_real_thing(method):
     rows, y = make_classification(8000, 5, random_state=0)
     small = genbound.certify(LogisticRegression(), rows[:2000], y[:2000], method=method)
     large = genbound.certify(LogisticRegression(), rows, y, method=method)
-    gap = forecast.bound_at(small, n_rows=8000) - small.terms["observed"]
+    gap = accounting.bound_at(small, n_rows=8000) - small.terms["observed"]
     assert gap == pytest.approx(large.bound - large.terms["observed"], rel=0.25)
-    assert forecast.bound_at(small, n_rows=2000, delta=0.05) == small.bound
+    assert accounting.bound_at(small, n_rows=2000, delta=0.05) == small.bound
 
 
 def test_a_regression_has_one_tolerance_for_every_method():

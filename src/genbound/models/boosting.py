@@ -16,6 +16,7 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeRegressor
 
 from genbound.models.arrays import EPSILON
+from genbound.models.decisions import Decisions, known_layout, not_reproduced, single_labels
 from genbound.models.kinds import (
     TREES,
     is_exactly,
@@ -24,7 +25,6 @@ from genbound.models.kinds import (
     require_exactly,
 )
 from genbound.models.trees import Cells, Tree, nodes_of
-from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 
@@ -79,7 +79,7 @@ class Ensemble:
 
 
 @known_layout()
-def vet_booster(model: BaseEstimator) -> None:
+def check_booster(model: BaseEstimator) -> None:
     """Refuse a booster, fitted or not, whose score is not a plain sum over trees."""
     require_exactly(model, BOOSTERS)
     if type(model) is AdaBoostClassifier and model.estimator is not None:
@@ -100,12 +100,12 @@ def vet_booster(model: BaseEstimator) -> None:
 
 
 @known_layout()
-def read_booster(model: BaseEstimator, X: Any) -> tuple[Ensemble, Verdicts]:
+def read_booster(model: BaseEstimator, X: Any) -> tuple[Ensemble, Decisions]:
     """Describe a fitted booster, and confirm the description on the rows `X`.
 
     Only the trees that were kept are read, so early stopping needs no care.
     """
-    vet_booster(model)
+    check_booster(model)
     classes = single_labels(model)
     n_scores = 1 if len(classes) == 2 else len(classes)
     if type(model) is AdaBoostClassifier:
@@ -123,8 +123,8 @@ def read_booster(model: BaseEstimator, X: Any) -> tuple[Ensemble, Verdicts]:
         ensemble = replace(ensemble, precision=np.float64)
     if len(ensemble.constants) != n_scores:
         raise not_reproduced(model)
-    verdicts = Verdicts.of_scores(ensemble.scores(X), ensemble.rounding, classes)
-    return ensemble, verdicts.confirmed(model, X)
+    decisions = Decisions.of_scores(ensemble.scores(X), ensemble.rounding, classes)
+    return ensemble, decisions.confirmed(model, X)
 
 
 def is_over_stumps(model: BaseEstimator) -> bool:

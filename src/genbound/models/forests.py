@@ -15,9 +15,9 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils.random import sample_without_replacement
 
+from genbound.models.decisions import known_layout, own_predictions
 from genbound.models.kinds import TREES, is_exactly, refuse_unknown_settings, require_exactly
 from genbound.models.trees import plain_nodes
-from genbound.models.verdicts import known_layout, own_predictions
 from genbound.results.errors import NotApplicableError
 
 _FORESTS = {BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier}
@@ -60,7 +60,7 @@ def is_forest(model: BaseEstimator) -> bool:
     return is_exactly(model, _FORESTS)
 
 
-def vet_forest(forest: BaseEstimator) -> None:
+def check_forest(forest: BaseEstimator) -> None:
     """Refuse the settings under which no row is out of bag, or a tree sees more than its bag."""
     require_exactly(forest, _FORESTS)
     name, bagging = type(forest).__name__, type(forest) is BaggingClassifier
@@ -90,7 +90,7 @@ def vet_forest(forest: BaseEstimator) -> None:
 @known_layout()
 def read_forest(forest: BaseEstimator, X: Any, y: NDArray[Any]) -> Forest:
     """Describe a fitted forest from all its training rows, in their order, or refuse it."""
-    vet_forest(forest)
+    check_forest(forest)
     trees = forest.estimators_
     refuse_unknown_settings(*trees)
     plain = all(is_exactly(tree, TREES) and tree.n_outputs_ == 1 for tree in trees)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import combinations
 from math import comb
 from numbers import Real
@@ -13,12 +13,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVR, LinearSVR
+from sklearn.utils import gen_batches
 
-from genbound.models.arrays import dense, refuse_split_cells
+from genbound.models.arrays import EPSILON, dense, refuse_split_cells
+from genbound.models.decisions import (
+    Decisions,
+    known_layout,
+    not_reproduced,
+    own_predictions,
+    single_labels,
+)
 from genbound.models.kernels import Kernel, Score, summed
-from genbound.models.kinds import SVCS, is_exactly
+from genbound.models.kinds import SVCS, is_exactly, require_exactly
 from genbound.models.linear import is_linear, read_linear
-from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, own_predictions
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 
@@ -72,7 +79,7 @@ def uses_libsvm(model: BaseEstimator) -> bool:
     return is_exactly(model, {*SVCS, SVR})
 
 
-def vet_kernel(model: BaseEstimator) -> None:
+def check_kernel(model: BaseEstimator) -> None:
     """Refuse a kernel that is not known to be an inner product."""
     if not uses_libsvm(model):
         return
@@ -94,9 +101,9 @@ def reads_gamma(model: BaseEstimator) -> bool:
     return uses_libsvm(model) and model.kernel != "linear" and model.gamma == "scale"
 
 
-def vet_fitted_kernel(model: BaseEstimator) -> None:
-    """Do as `vet_kernel`, and refuse a kernel that was computed from the training rows."""
-    vet_kernel(model)
+def check_fitted_kernel(model: BaseEstimator) -> None:
+    """Do as `check_kernel`, and refuse a kernel that was computed from the training rows."""
+    check_kernel(model)
     if reads_gamma(model):
         raise NotApplicableError(
             "With gamma='scale' the kernel depends on the rows that would serve as evidence. "
@@ -162,7 +169,7 @@ def libsvm_terms(model: BaseEstimator) -> Iterator[tuple[NDArray[np.intp], Float
 
 
 def _libsvm_scores(model: BaseEstimator) -> list[Score]:
-    vet_fitted_kernel(model)
+    check_fitted_kernel(model)
     vectors = model.support_vectors_
     vectors = sparse.csr_matrix(vectors) if sparse.issparse(vectors) else vectors
     refuse_split_cells(vectors)
@@ -191,4 +198,52 @@ def _confirm(model: BaseEstimator, scores: list[Score], X: Any) -> None:
     if hasattr(model, "classes_"):
         # Breaking ties in another way never unseats a class that wins all its duels.
         by_vote = copy.copy(model).set_params(break_ties=False)
-        Verdicts.of_duels(own, 0, model.classes_).confirmed(by_vote, X)
+        Decisions.of_duels(own, 0, model.classes_).confirmed(by_vote, X)
+
+
+# A plain description of a support vector classifier with a linear or polynomial kernel.
+
+_MOST_KERNEL_ENTRIES = 4_000_000
+
+
+def check_polynomial(model: BaseEstimator) -> None:
+    """Refuse a machine, fitted or not, that is not a plain vote among polynomials' signs."""
+    require_exactly(model, SVCS)
+    if model.kernel not in ("linear", "poly"):
+        raise NotApplicableError(
+            "Only the linear and polynomial kernels give a class of finite VC dimension that "
+            "genbound knows. Use one of them, or method='compression' or 'pac-bayes'."
+        )
+    if model.break_ties:
+        raise NotApplicableError(
+            "With break_ties=True the sizes of the scores matter, not only their signs. Use "
+            "break_ties=False, or method='holdout'."
+        )
+
+
+@known_layout()
+def read_polynomial(model: BaseEstimator, X: Any) -> tuple[int, Decisions]:
+    """Return the kernel's degree, and confirm the support vectors on the rows `X`."""
+    check_polynomial(model)
+    classes = single_labels(model)
+    linear = model.kernel == "linear"
+    degree, gamma, offset = (1, 1, 0) if linear else (model.degree, model._gamma, model.coef0)
+    vectors, (duals, intercepts) = model.support_vectors_, _by_pair(model)
+    relative = (degree * (vectors.shape[1] + 4) + len(duals) + 2) * EPSILON
+    blocks = []
+    for block in gen_batches(X.shape[0], max(1, _MOST_KERNEL_ENTRIES // len(duals))):
+        scores = (gamma * dense(X[block] @ vectors.T) + offset) ** degree @ duals + intercepts
+        sizes = (gamma * dense(abs(X[block]) @ abs(vectors).T) + abs(offset)) ** degree
+        rounding = relative * (sizes @ np.abs(duals) + np.abs(intercepts))
+        blocks.append(astuple(Decisions.of_duels(scores, rounding, classes)))
+    decisions = Decisions(*map(np.concatenate, zip(*blocks, strict=True)))
+    return int(degree), decisions.confirmed(model, X)
+
+
+def _by_pair(model: BaseEstimator) -> tuple[Floats, Floats]:
+    """Return a column of duals and an intercept for each pair. Positive means its second class."""
+    terms = list(libsvm_terms(model))
+    duals = np.zeros((model.support_vectors_.shape[0], len(terms)))
+    for pair, (vectors, values, _) in enumerate(terms):
+        duals[vectors, pair] = values
+    return duals, np.array([intercept for _, _, intercept in terms])

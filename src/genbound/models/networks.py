@@ -7,12 +7,12 @@ from sklearn.base import BaseEstimator
 from sklearn.neural_network import MLPClassifier
 
 from genbound.models.arrays import dense
+from genbound.models.decisions import Decisions, known_layout, not_single_labels, single_labels
 from genbound.models.kinds import require_exactly
-from genbound.models.verdicts import Verdicts, known_layout, not_single_labels, single_labels
 from genbound.results.errors import NotApplicableError
 
 
-def vet_network(model: BaseEstimator) -> None:
+def check_network(model: BaseEstimator) -> None:
     """Refuse a network, fitted or not, whose hidden units are not ReLU."""
     require_exactly(model, {MLPClassifier})
     if model.activation != "relu":
@@ -23,9 +23,9 @@ def vet_network(model: BaseEstimator) -> None:
 
 
 @known_layout()
-def read_network(model: BaseEstimator, X: Any) -> tuple[list[int], Verdicts]:
+def read_network(model: BaseEstimator, X: Any) -> tuple[list[int], Decisions]:
     """Return the hidden layers' widths, and confirm the network's weights on the rows `X`."""
-    vet_network(model)
+    check_network(model)
     classes = single_labels(model)
     if model.out_activation_ != ("logistic" if model.n_outputs_ == 1 else "softmax"):
         raise not_single_labels(model)
@@ -40,4 +40,4 @@ def read_network(model: BaseEstimator, X: Any) -> tuple[list[int], Verdicts]:
     # The 1 covers the last activation, which can round close scores to one probability.
     rounding = n_terms * eps * (sizes.max(axis=1) + 1)
     widths = [len(biases) for biases in model.intercepts_[:-1]]
-    return widths, Verdicts.of_scores(scores, rounding, classes).confirmed(model, X)
+    return widths, Decisions.of_scores(scores, rounding, classes).confirmed(model, X)

@@ -59,20 +59,20 @@ def is_search(part: Any) -> bool:
     return own and hasattr(part, "refit") and is_exactly(part, {type(part)})
 
 
-def settled(fitted: BaseEstimator) -> BaseEstimator:
+def search_winner(fitted: BaseEstimator) -> BaseEstimator:
     """Replace each fitted search by its winner, so that a clone does not search again."""
     if type(fitted) is RowByRow:
-        return settled(fitted.estimator)
+        return search_winner(fitted.estimator)
     if is_search(fitted) and hasattr(fitted, "best_estimator_"):
-        return settled(fitted.best_estimator_)
+        return search_winner(fitted.best_estimator_)
     if is_exactly(fitted, {Pipeline}):
-        steps = [(name, settled(step)) for name, step in fitted.steps]
+        steps = [(name, search_winner(step)) for name, step in fitted.steps]
         return Pipeline(**{**fitted.get_params(deep=False), "steps": steps})
     return fitted
 
 
 def n_searched(fitted: BaseEstimator) -> int:
-    """Count the settings among which the searches that `settled` replaces could choose."""
+    """Count the settings among which the searches that `search_winner` replaces could choose."""
     if is_search(fitted) and hasattr(fitted, "best_estimator_"):
         # From scikit-learn 1.10, a halving search lists only its last round in `cv_results_`.
         tried = getattr(fitted, "all_cv_results_", fitted.cv_results_)["params"]
@@ -85,7 +85,7 @@ def n_searched(fitted: BaseEstimator) -> int:
 
 def describe(fitted: BaseEstimator) -> str:
     """Name a model by its steps: 'SVC after StandardScaler, PCA'."""
-    model = settled(fitted)
+    model = search_winner(fitted)
     if snapshots := getattr(model, "snapshots", None):
         return f"a random one of {len(snapshots)} snapshots of {describe(snapshots[-1])}"
     if not isinstance(model, Pipeline):

@@ -11,30 +11,30 @@ from threadpoolctl import threadpool_limits
 
 from genbound.data.frames import indexable, shape_of, take
 from genbound.models.kinds import is_exactly
-from genbound.models.parts import settled
-from genbound.models.ties import front_meets_ties
+from genbound.models.parts import search_winner
+from genbound.models.ties import preprocessing_meets_ties
 
 Step: TypeAlias = tuple[str, Any]
 
 
-def front_and_last(model: BaseEstimator) -> tuple[list[Step], BaseEstimator]:
+def preprocessing_and_last(model: BaseEstimator) -> tuple[list[Step], BaseEstimator]:
     """Return the named steps that transform the rows, and the step that predicts.
 
     Nested pipelines are flattened, and a fitted search stands for its winner. A subclass of
     `Pipeline` may predict in its own way, so it counts as a single step.
     """
-    *front, (_, last) = _flattened("model", settled(model))
+    *front, (_, last) = _flattened("model", search_winner(model))
     return [(name, step) for name, step in front if step not in (None, "passthrough")], last
 
 
 def last_step(model: BaseEstimator) -> BaseEstimator:
     """Return the step that predicts."""
-    return front_and_last(model)[1]
+    return preprocessing_and_last(model)[1]
 
 
 def transformed(front: list[Step], X: Any) -> Any:
     """Pass rows through fitted steps, one at a time if their ties could depend on the batch."""
-    if not front_meets_ties(front) or (n_rows := shape_of(X := indexable(X))[0]) < 2:
+    if not preprocessing_meets_ties(front) or (n_rows := shape_of(X := indexable(X))[0]) < 2:
         return _through(front, X)
     with threadpool_limits(1):
         rows = [_through(front, take(X, i)) for i in np.arange(n_rows)[:, None]]
@@ -49,8 +49,8 @@ def _through(front: list[Step], X: Any) -> Any:
 
 def with_last(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
     """Return a model that shares the front of `model`, and ends in `last`."""
-    front = front_and_last(model)[0]
-    return joined(front, last, _flattened("model", settled(model))[-1][0])
+    front = preprocessing_and_last(model)[0]
+    return joined(front, last, _flattened("model", search_winner(model))[-1][0])
 
 
 def joined(front: list[Step], last: BaseEstimator, name: str = "model") -> BaseEstimator:

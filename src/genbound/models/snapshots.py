@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import get_tags
 
 from genbound.data.frames import indexable, shape_of, take
-from genbound.models.pipelines import front_and_last, transformed, with_last
+from genbound.models.pipelines import preprocessing_and_last, transformed, with_last
 from genbound.models.ties import with_fixed_ties
 
 
@@ -53,7 +53,7 @@ class RandomSnapshot(BaseEstimator):  # type: ignore[misc]
 
 def updated(snapshot: BaseEstimator, X: Any, y: NDArray[Any]) -> BaseEstimator | None:
     """Return a copy that has also learnt these rows by `partial_fit`, or None if it cannot."""
-    front, last = front_and_last(snapshot)
+    front, last = preprocessing_and_last(snapshot)
     if not hasattr(last, "partial_fit") or not np.isin(y, getattr(last, "classes_", y)).all():
         return None
     twin = copy.deepcopy(last)

@@ -31,7 +31,7 @@ from sklearn.preprocessing import (
 from genbound.learners import CondensedNeighbors, Medoids, Perceptron, RandomSubset
 from genbound.models.encoding import TableEncoder
 from genbound.models.kinds import is_exactly
-from genbound.models.parts import already_fitted, parts, settled
+from genbound.models.parts import already_fitted, parts, search_winner
 from genbound.models.wrappers import RowByRow
 
 # These work cell by cell, or only pass rows on, so a batch cannot change their rounding.
@@ -72,7 +72,7 @@ def with_fixed_ties(fitted: BaseEstimator) -> BaseEstimator:
     """Make a model predict row by row if its ties could otherwise depend on the batch."""
     if type(fitted) is RowByRow:
         return fitted
-    steps = _steps(settled(fitted))
+    steps = _steps(search_winner(fitted))
     if any(map(_meets_ties, steps)) and not all(map(_ignores_the_batch, steps)):
         return RowByRow(fitted)
     # Other trees round their input to single precision, which hides the difference.
@@ -82,7 +82,7 @@ def with_fixed_ties(fitted: BaseEstimator) -> BaseEstimator:
     return fitted
 
 
-def front_meets_ties(front: Any) -> bool:
+def preprocessing_meets_ties(front: Any) -> bool:
     """Say whether some preprocessing could give a row other features alone than in a batch."""
     return any(map(_meets_ties, _steps(front)))
 

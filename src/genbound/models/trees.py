@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from genbound.models.decisions import Decisions, known_layout, not_reproduced, single_labels
 from genbound.models.kinds import TREES, known_nodes, require_exactly
-from genbound.models.verdicts import Verdicts, known_layout, not_reproduced, single_labels
 from genbound.results.types import Floats
 
 Indices = NDArray[np.intp]
@@ -118,21 +118,21 @@ def nodes_of(model: BaseEstimator) -> Tree:
 
 
 @known_layout()
-def read_tree(model: BaseEstimator, X: Any) -> tuple[Tree, Verdicts]:
+def read_tree(model: BaseEstimator, X: Any) -> tuple[Tree, Decisions]:
     """Describe a fitted tree classifier, and confirm the description on the rows `X`.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> X, y = np.arange(6.0)[:, None], [0, 0, 0, 1, 0, 1]
     >>> model = DecisionTreeClassifier(max_depth=2).fit(X, y)
-    >>> tree, verdicts = read_tree(model, X)
-    >>> tree.n_leaves, int(verdicts.errors(np.array(y)).sum())
+    >>> tree, decisions = read_tree(model, X)
+    >>> tree.n_leaves, int(decisions.errors(np.array(y)).sum())
     (3, 1)
     """
     require_exactly(model, TREES)
     classes, tree = single_labels(model), nodes_of(model)
     labels = classes[tree.answers(Cells(X)).astype(np.intp)]
     # A comparison is exact, so every verdict is sure.
-    return tree, Verdicts(labels, np.ones(len(labels), dtype=bool)).confirmed(model, X)
+    return tree, Decisions(labels, np.ones(len(labels), dtype=bool)).confirmed(model, X)
 
 
 def move_thresholds(model: BaseEstimator, thresholds: dict[int, float]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from genbound.results.certificate import Certificate
 from genbound.results.comparison import Comparison
 from genbound.results.loss import Loss
-from genbound.workflows import forecast
+from genbound.workflows import accounting
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,12 +41,12 @@ def plot_against_rows(certificate: Certificate, ax: "Axes | None" = None) -> "Ax
     >>> plot_against_rows(certificate, Figure().subplots()).get_xlabel()
     'Rows'
     """
-    n, supported = certificate.n_rows, forecast.is_supported(certificate)
-    needed = forecast.rows_needed(certificate) if certificate.vacuous and supported else None
+    n, supported = certificate.n_rows, accounting.is_supported(certificate)
+    needed = accounting.rows_needed(certificate) if certificate.vacuous and supported else None
     most = max(100 * n, 3 * (needed or 0))
     sizes = np.geomspace(max(n / 4, 1), most if supported else n, _N_POINTS)
     rows = sorted({n, *(round(size) for size in sizes)})
-    bounds = [forecast.bound_at(certificate, n_rows=size) for size in rows]
+    bounds = [accounting.bound_at(certificate, n_rows=size) for size in rows]
     ax = _curve(certificate, ax, rows, bounds, n, "forecast")
     if not supported:
         ax.set_xlim(right=most)
@@ -72,7 +72,7 @@ def plot_against_delta(certificate: Certificate, ax: "Axes | None" = None) -> "A
     """
     own = certificate.delta
     deltas = sorted({own, *np.geomspace(min(own, 1e-4), max(own, 0.5), _N_POINTS).tolist()})
-    bounds = [forecast.bound_at(certificate, delta=delta) for delta in deltas]
+    bounds = [accounting.bound_at(certificate, delta=delta) for delta in deltas]
     ax = _curve(certificate, ax, deltas, bounds, own, "bound")
     ax.set_xlabel("Delta, the chance of a wrong claim")
     ax.set_xlim(right=1)

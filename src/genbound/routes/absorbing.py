@@ -13,11 +13,11 @@ from scipy import sparse
 
 from genbound.bounds import log_sauer
 from genbound.data.frames import shape_of
-from genbound.models import front_shape as shape
-from genbound.models.front_columns import together, traced
+from genbound.models import preprocessing
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import parts
-from genbound.models.pipelines import Step, front_and_last
+from genbound.models.pipelines import Step, preprocessing_and_last
+from genbound.models.preprocessing import together, traced
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
@@ -25,7 +25,7 @@ from genbound.routes.route import Evidence, Job, size_weight
 
 # Choosing among this many columns costs more than a tenth of the rows does.
 _MANY_COLUMNS = 100
-_ENCODERS = (shape.ONE_HOT, shape.ORDINAL)
+_ENCODERS = (preprocessing.ONE_HOT, preprocessing.ORDINAL)
 
 _ABSORBED = Assumption(
     "absorbed-preprocessing",
@@ -41,10 +41,10 @@ _KNOWN_CATEGORIES = Assumption(
 )
 
 
-def should_freeze(job: Job, reading: shape.Reading) -> bool:
+def should_freeze(job: Job, reading: preprocessing.Reading) -> bool:
     """Say, from settings and column types alone, whether to fit the front on design rows."""
-    front = front_and_last(job.estimator)[0]
-    if shape.obstacle(front, reading):
+    front = preprocessing_and_last(job.estimator)[0]
+    if preprocessing.obstacle(front, reading):
         return True
     if _refuses_unseen(front):
         # Frozen, it would fail on the first category that the design rows lack.
@@ -52,16 +52,19 @@ def should_freeze(job: Job, reading: shape.Reading) -> bool:
     if reading == "thresholds":
         return False
     schema = job.split.design()[:0].X
-    if shape.steps_of(front, shape.SELECT) and shape_of(schema)[-1] >= _MANY_COLUMNS:
+    if (
+        preprocessing.steps_of(front, preprocessing.SELECT)
+        and shape_of(schema)[-1] >= _MANY_COLUMNS
+    ):
         return True
     # Each category would be paid for twice: for its name, and for its weight.
-    encodes = bool(shape.steps_of(front, *_ENCODERS)) and not _holds_numbers(schema)
-    return encodes or bool(shape.steps_of(front, shape.PROJECT))
+    encodes = bool(preprocessing.steps_of(front, *_ENCODERS)) and not _holds_numbers(schema)
+    return encodes or bool(preprocessing.steps_of(front, preprocessing.PROJECT))
 
 
-def absorbed(front: list[Step], reading: shape.Reading) -> tuple[Assumption, ...]:
+def absorbed(front: list[Step], reading: preprocessing.Reading) -> tuple[Assumption, ...]:
     """Return what it takes to leave this front on the evidence rows, or refuse it."""
-    if step := shape.obstacle(front, reading):
+    if step := preprocessing.obstacle(front, reading):
         refuse_unknown_settings(*parts(front))
         raise NotApplicableError(
             f"The preprocessing may have learnt from the same rows as the model, and the class "
@@ -69,40 +72,42 @@ def absorbed(front: list[Step], reading: shape.Reading) -> tuple[Assumption, ...
             "to certify, which fits the preprocessing on separate design rows."
         )
     known = (_KNOWN_CATEGORIES,) if _refuses_unseen(front) else ()
-    return (_ABSORBED, *known) if shape.learns(front) else ()
+    return (_ABSORBED, *known) if preprocessing.learns(front) else ()
 
 
 def threshold_sizes(
     front: list[Step], width: int, used: Iterable[int], n_flags: int = 0
 ) -> dict[str, Any]:
     """Size up the cuts open to trees that split on the `used` columns of an absorbed front."""
-    if not shape.learns(front):
+    if not preprocessing.learns(front):
         return {"n_ordered": width - n_flags, "n_encoded": 0, "n_flags": n_flags}
     trace = traced(front, width, "thresholds")
     n_ordered = len(together(trace.offered).numbers) + trace.n_orders
     sizes = {"n_ordered": n_ordered, "n_encoded": trace.n_encoded, "n_flags": 0}
-    if any(map(_lists_categories, shape.steps_of(front, *_ENCODERS))):
+    if any(map(_lists_categories, preprocessing.steps_of(front, *_ENCODERS))):
         sizes["n_categories"] = len(together([trace.columns[i] for i in set(used)]).listed)
     return sizes
 
 
 def sum_sizes(front: list[Step], width: int, X: Any) -> dict[str, Any]:
     """Size up the terms of which the columns of an absorbed front are polynomials."""
-    if not (shape.learns(front) or shape.steps_of(front, shape.POWERS)):
+    if not (preprocessing.learns(front) or preprocessing.steps_of(front, preprocessing.POWERS)):
         return {"n_terms": width}
     trace = traced(front, width, "sums")
     offered, used = together(trace.offered), together(trace.columns)
     sizes: dict[str, Any] = {}
-    if shape.steps_of(front, shape.IMPUTE, shape.IMPUTE_AND_MARK):
+    if preprocessing.steps_of(front, preprocessing.IMPUTE, preprocessing.IMPUTE_AND_MARK):
         # If no row has a gap, counting every row with one as an error changes nothing here.
-        sizes["has_gaps"] = bool(shape.steps_of(front, shape.FIXED)) or not _is_complete(X)
+        sizes["has_gaps"] = bool(
+            preprocessing.steps_of(front, preprocessing.FIXED)
+        ) or not _is_complete(X)
     has_gaps = sizes.get("has_gaps", False)
     sizes["n_terms"] = len(offered.numbers) + has_gaps * len(offered.gaps)
-    if shape.steps_of(front, shape.SELECT):
+    if preprocessing.steps_of(front, preprocessing.SELECT):
         sizes["n_chosen"] = len(used.numbers) + has_gaps * len(used.gaps)
     if trace.n_encoded:
         sizes |= {"n_encoded": trace.n_encoded, "n_categories": len(used.categories)}
-    if shape.steps_of(front, shape.POWERS):
+    if preprocessing.steps_of(front, preprocessing.POWERS):
         sizes["degree"] = used.degree
     return sizes
 
@@ -128,7 +133,7 @@ def choices(evidence: Evidence) -> dict[str, float]:
     return weights
 
 
-def log_fronts(evidence: Evidence, n: int) -> float:
+def log_preprocessings(evidence: Evidence, n: int) -> float:
     """Bound the logarithm of the ways to choose the columns and name the categories on `n` rows."""
     log = 0.0
     if "n_chosen" in evidence:
@@ -151,12 +156,17 @@ def in_words(evidence: Evidence) -> tuple[str, ...]:
 
 
 def _lists_categories(encoder: Any) -> bool:
-    moves_unseen = shape.letters(encoder) == shape.ORDINAL and encoder.handle_unknown != "error"
-    return moves_unseen or shape.has_bucket(encoder)
+    moves_unseen = (
+        preprocessing.letters(encoder) == preprocessing.ORDINAL
+        and encoder.handle_unknown != "error"
+    )
+    return moves_unseen or preprocessing.has_bucket(encoder)
 
 
 def _refuses_unseen(front: list[Step]) -> bool:
-    return any(encoder.handle_unknown == "error" for encoder in shape.steps_of(front, *_ENCODERS))
+    return any(
+        encoder.handle_unknown == "error" for encoder in preprocessing.steps_of(front, *_ENCODERS)
+    )
 
 
 def _holds_numbers(X: Any) -> bool:

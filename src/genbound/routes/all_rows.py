@@ -11,14 +11,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
 from genbound.data.split import Rows
-from genbound.models.pipelines import Step, front_and_last, last_step, transformed
+from genbound.models.fitting import train
+from genbound.models.pipelines import Step, last_step, preprocessing_and_last, transformed
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes.features import declared_labels, prepare
 from genbound.routes.route import Evidence, Job
 from genbound.routes.scoring import failures
-from genbound.routes.training import train
 
 DESCRIBED = Assumption(
     "model-described",
@@ -45,7 +45,7 @@ class Seen:
     def of(cls, model: BaseEstimator, rows: Rows) -> "Seen":
         """Ask the whole model first, which explains any rows that it cannot take."""
         wrong = failures(model, rows)
-        front, last = front_and_last(model)
+        front, last = preprocessing_and_last(model)
         X = transformed(front, rows.X)
         n_flags = 0 if front else _n_flags(X)
         X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)

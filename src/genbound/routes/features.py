@@ -12,18 +12,18 @@ from sklearn.utils import get_tags
 
 from genbound.data.split import Rows
 from genbound.models.cloning import fresh
+from genbound.models.fitting import explained_refusals
 from genbound.models.parts import describe
-from genbound.models.pipelines import Step, front_and_last, joined, transformed
+from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
 from genbound.models.ties import with_fixed_ties
-from genbound.models.vetting import predicts_numbers, unless_opaque
+from genbound.models.validation import predicts_numbers, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, listed
 from genbound.routes.route import FittedJob, Job
-from genbound.routes.training import explained_refusals
 
 # A front needs some rows to learn from, even where the theorem itself needs none.
-FRONT_SHARE = 0.1
+PREPROCESSING_SHARE = 0.1
 _MOST_SHARE_FOR_CLASSES = 0.8
 
 _FROZEN = Assumption(
@@ -93,8 +93,8 @@ def prepare(job: Job, design_share: float) -> Prepared:
     The design rows are at least `design_share` of the table, which may be 0. They grow if there
     is a front to fit, and until they hold two classes.
     """
-    steps, learner = front_and_last(job.estimator)
-    design = job.split.design(max(design_share, FRONT_SHARE if steps else 0))
+    steps, learner = preprocessing_and_last(job.estimator)
+    design = job.split.design(max(design_share, PREPROCESSING_SHARE if steps else 0))
     classifies = not predicts_numbers(learner)
     while classifies and len(design) and len(np.unique(design.y)) < 2:
         share = 2 * len(design) / job.split.n_rows
@@ -128,9 +128,9 @@ def prepare(job: Job, design_share: float) -> Prepared:
     )
 
 
-def freeze_front(job: Job, design_share: float) -> Prepared:
+def freeze_preprocessing(job: Job, design_share: float) -> Prepared:
     """Do as `prepare`, but train on every class, and leave the rows raw if there is no front."""
-    steps, learner = front_and_last(job.estimator)
+    steps, learner = preprocessing_and_last(job.estimator)
     if steps:
         prepared = prepare(job, design_share)
         kept = tuple(a for a in prepared.assumptions if a.name != "label-set")
@@ -152,7 +152,7 @@ def _names(X: Any) -> NDArray[Any] | None:
 
 def opened(job: FittedJob) -> tuple[BaseEstimator, Rows, Rows]:
     """Return a fitted model's last step, and the design and evidence rows as it sees them."""
-    front, last = front_and_last(job.model)
+    front, last = preprocessing_and_last(job.model)
     rows = _features(front, job.design + job.evidence, job.model, allow_nan=False)
     return last, rows[: len(job.design)], rows[len(job.design) :]
 

@@ -5,15 +5,14 @@ from typing import Any, get_args
 
 from numpy.typing import NDArray
 
-from genbound.models.vetting import unless_opaque
+from genbound.models.fitting import predictions, train
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
 from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.scoring import predictions
 from genbound.routes.tally import tallied_evidence, tally
-from genbound.routes.training import train
 
 DESIGN_SHARE = 0.62
 

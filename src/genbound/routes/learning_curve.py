@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from genbound.models.fitting import predictions, train
 from genbound.results.types import Floats
 from genbound.routes.route import Job
-from genbound.routes.scoring import predictions, unit_losses
-from genbound.routes.training import train
+from genbound.routes.scoring import unit_losses
 
 # The shares of the table on which the two pilots are trained.
 _SMALL, _LARGE = 0.1, 0.25

@@ -9,25 +9,25 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
 from genbound.models.arrays import class_indicators
+from genbound.models.fitting import explained_refusals, train
 from genbound.models.kernels import Score
 from genbound.models.machines import (
     Machine,
+    check_fitted_kernel,
+    check_kernel,
     is_machine,
     read_machine,
     reads_gamma,
     scale_gamma,
-    vet_fitted_kernel,
-    vet_kernel,
 )
 from genbound.models.pipelines import last_step
-from genbound.models.stateless import refuse_fitted_front
-from genbound.models.vetting import unless_opaque
+from genbound.models.preprocessing import refuse_fitted_preprocessing
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
-from genbound.routes.features import FRONT_SHARE, Prepared, declared_labels, prepare
+from genbound.routes.features import PREPROCESSING_SHARE, Prepared, declared_labels, prepare
 from genbound.routes.route import FittedJob, Job, size_weight
-from genbound.routes.training import explained_refusals, train
 
 COVERS = "linear classifiers such as LogisticRegression and LinearSVC, SVC and NuSVC"
 # Scaling by hand would fit the features to the evidence, unseen and unpaid.
@@ -51,10 +51,10 @@ _FROZEN_GAMMA = Assumption(
 def prepare_machine(job: Job, design_share: float) -> Prepared:
     """Freeze the front and the kernel on design rows."""
     learner = last_step(job.estimator)
-    vet_kernel(learner)
+    check_kernel(learner)
     if not reads_gamma(learner):
         return prepare(job, design_share)
-    prepared = prepare(job, max(design_share, FRONT_SHARE))
+    prepared = prepare(job, max(design_share, PREPROCESSING_SHARE))
     prepared.learner.set_params(gamma=scale_gamma(prepared.design.X))
     frozen = unless_opaque(_FROZEN_GAMMA, job.estimator)
     return replace(prepared, assumptions=(*prepared.assumptions, frozen))
@@ -71,15 +71,15 @@ def train_machine(prepared: Prepared) -> BaseEstimator:
     return last
 
 
-def vet_fitted_machine(model: BaseEstimator) -> None:
+def check_fitted_machine(model: BaseEstimator) -> None:
     """Refuse a model whose features depend on the rows that it was trained on."""
-    refuse_fitted_front(model)
-    vet_fitted_kernel(last_step(model))
+    refuse_fitted_preprocessing(model)
+    check_fitted_kernel(last_step(model))
 
 
 def assumed_of_fitted(job: FittedJob) -> tuple[Assumption, ...]:
     """Vet a model that was fitted elsewhere, and say what is left to assume."""
-    vet_fitted_machine(job.model)
+    check_fitted_machine(job.model)
     classes = getattr(last_step(job.model), "classes_", None)
     return () if classes is None else (declared_labels(classes),)
 

@@ -15,8 +15,9 @@ from sklearn.dummy import DummyClassifier
 
 from genbound.bounds import capped_compression
 from genbound.data.split import Rows
-from genbound.models.parts import settled
-from genbound.models.vetting import unless_opaque
+from genbound.models.fitting import train
+from genbound.models.parts import search_winner
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
@@ -25,7 +26,6 @@ from genbound.results.types import Progress
 from genbound.routes.picks import planned_picks
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
 from genbound.routes.scoring import ZERO_ONE, failures
-from genbound.routes.training import train
 
 _CAPPED = Assumption(
     "capped-compression",
@@ -79,7 +79,7 @@ def _run(job: Job) -> Finding:
     design = job.split.design()
     start = train(job.estimator, design)
     # A search is not run again. A constant stands for design rows of one class, which may change.
-    learner = job.estimator if type(start) is DummyClassifier else settled(start)
+    learner = job.estimator if type(start) is DummyClassifier else search_winner(start)
     rows = job.split.evidence()
     found = compress(start, learner, design, rows, plan.batch_sizes, job.progress, job.loss)
     evidence = {

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from genbound.models.fitting import train
 from genbound.results.errors import InputError
 from genbound.routes.learning_curve import learning_curve
 from genbound.routes.route import Job
 from genbound.routes.scoring import failures
-from genbound.routes.training import train
 
 _SHARES = np.linspace(0.55, 0.75, 21)
 _USUAL_SHARE = 0.65

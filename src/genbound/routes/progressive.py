@@ -13,17 +13,16 @@ from sklearn.base import BaseEstimator
 
 from genbound import bounds
 from genbound.data.split import Rows
+from genbound.models.fitting import predictions, refuse_batch_effects, train
 from genbound.models.parts import describe
 from genbound.models.snapshots import RandomSnapshot, updated
-from genbound.models.vetting import unless_opaque
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss, LossName
 from genbound.results.text import counted, percent
-from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.scoring import predictions, unit_losses
-from genbound.routes.training import train
+from genbound.routes.scoring import unit_losses
 
 # The first snapshot needs enough rows not to spoil the mean.
 DESIGN_SHARE = 0.4

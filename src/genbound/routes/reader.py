@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from genbound.models.front_shape import Reading
-from genbound.models.pipelines import front_and_last, last_step
+from genbound.models.pipelines import last_step, preprocessing_and_last
+from genbound.models.preprocessing import Reading
 from genbound.results.assumption import Assumption
 from genbound.routes import absorbing
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of, trained
@@ -20,26 +20,26 @@ class Reader:
 
     Attributes
     ----------
-    vet
+    check
         Refuses a last step, fitted or not, by its type and settings.
     read
         Gives the evidence. It is shown the front only if the class has to absorb it.
     """
 
     reading: Reading
-    vet: Callable[[BaseEstimator], None]
+    check: Callable[[BaseEstimator], None]
     read: Callable[[Seen, FittedJob], dict[str, Any]]
     assumptions: tuple[Assumption, ...] = ()
 
     def run(self, job: Job) -> Finding:
-        self.vet(last_step(job.estimator))
+        self.check(last_step(job.estimator))
         freeze = absorbing.should_freeze(job, self.reading)
         model, assumptions = trained(job, freeze=freeze)
         return self._finding(job.fitted(model), freeze, assumptions)
 
-    def vet_fitted(self, model: BaseEstimator) -> None:
-        front, last = front_and_last(model)
-        self.vet(last)
+    def check_fitted(self, model: BaseEstimator) -> None:
+        front, last = preprocessing_and_last(model)
+        self.check(last)
         absorbing.absorbed(front, self.reading)
 
     def run_fitted(self, job: FittedJob) -> Finding:
@@ -51,8 +51,8 @@ class Reader:
         return self._finding(job, frozen, ()).evidence
 
     def _finding(self, job: FittedJob, frozen: bool, given: tuple[Assumption, ...]) -> Finding:
-        self.vet(last_step(job.model))
-        front = [] if frozen else front_and_last(job.model)[0]
+        self.check(last_step(job.model))
+        front = [] if frozen else preprocessing_and_last(job.model)[0]
         assumptions = (*given, *absorbing.absorbed(front, self.reading), DESCRIBED)
         seen = replace(Seen.of(job.model, job.evidence), front=front)
         evidence = {**self.read(seen, job), "frozen_front": frozen}

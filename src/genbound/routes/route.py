@@ -140,7 +140,7 @@ class Route:
     run_fitted
         Collects the evidence about a model that was trained elsewhere on all the rows, without
         changing it, or refuses in the same way. None if the theorem cannot serve that.
-    vet_fitted
+    check_fitted
         Refuses a whole fitted model that `run_fitted` would refuse on any rows. It looks at types
         and settings only, so a route that refuses here needs no share of `delta`.
     recount
@@ -177,7 +177,7 @@ class Route:
     recognises: Callable[[BaseEstimator], bool]
     run: Callable[[Job], Finding] | None
     run_fitted: Callable[[FittedJob], Finding] | None = None
-    vet_fitted: Callable[[BaseEstimator], None] = lambda model: None
+    check_fitted: Callable[[BaseEstimator], None] = lambda model: None
     recount: Callable[[FittedJob, Evidence], Evidence]
     trained_on: Callable[[FittedJob, Evidence], Rows] = lambda job, _: job.design + job.evidence
     choices: Callable[[Evidence], Mapping[str, float]] = lambda evidence: {}

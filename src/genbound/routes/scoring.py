@@ -1,6 +1,5 @@
-"""A model's predictions for some rows, and the loss on each."""
+"""The loss on each of a model's predictions."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,24 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from genbound.data.frames import unmasked
 from genbound.data.split import Rows
-from genbound.models.parts import describe
+from genbound.models.fitting import predictions
 from genbound.results.errors import InputError
 from genbound.results.loss import Loss
 from genbound.results.text import counted
-from genbound.routes.training import explained_refusals
 
 ZERO_ONE = Loss()
-
-# Rows are predicted in blocks, so that a model's work space does not grow with the table.
-_BLOCK = 50_000
-
-
-def predictions(model: BaseEstimator, rows: Rows) -> NDArray[Any]:
-    """Return the model's answer for each row, or say why it cannot give them."""
-    blocks = list(_in_blocks(model, rows))
-    return np.concatenate(blocks) if blocks else rows.y
 
 
 def failures(model: BaseEstimator, rows: Rows, loss: Loss = ZERO_ONE) -> NDArray[np.bool_]:
@@ -65,17 +53,3 @@ def _own_losses(loss: Loss, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray
             f"shape {raw.shape} for {counted(len(y), 'row')}, with a least value of {raw.min()}."
         )
     return np.where(pd.isna(predicted), np.nan, raw)
-
-
-def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        with explained_refusals(model, "predict some of the rows"):
-            predicted = unmasked(model.predict(block.X))
-        if predicted.shape not in {(len(block),), (len(block), 1)}:
-            raise InputError(
-                f"{describe(model)} returned shape {predicted.shape} for "
-                f"{counted(len(block), 'row')}. Its predict method must return one label for each "
-                "row."
-            )
-        yield predicted.ravel()

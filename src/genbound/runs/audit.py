@@ -11,7 +11,7 @@ from genbound.data.labels import as_labels, as_numbers
 from genbound.data.sample import Sample, as_features, as_groups
 from genbound.data.split import Rows, Streams, shuffle_key, shuffled
 from genbound.models import presets
-from genbound.models.vetting import predicts_numbers
+from genbound.models.validation import predicts_numbers
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
@@ -20,10 +20,10 @@ from genbound.routes import inequalities
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import Breakdown, Evidence, FittedJob, Route
 from genbound.runs import format1
+from genbound.workflows.accounting import Settlement, settle
 from genbound.workflows.batches import Batch, checked, held, typed
 from genbound.workflows.predictions import certify_batches
 from genbound.workflows.request import as_request
-from genbound.workflows.settlement import Settlement, settle
 
 
 def resettle(certificate: Certificate) -> Settlement:

@@ -10,9 +10,8 @@ from scipy import sparse
 from genbound.data.cells.dates import LAYOUTS
 from genbound.data.labels import as_labels
 from genbound.data.sample import as_features
-from genbound.models.encoding import TableEncoder
-from genbound.models.pipelines import front_and_last
-from genbound.models.readings import LEFT_OUT, PLAIN, TEXT
+from genbound.models.encoding import LEFT_OUT, PLAIN, TEXT, TableEncoder
+from genbound.models.pipelines import preprocessing_and_last
 from genbound.models.snapshots import RandomSnapshot
 from genbound.models.wrappers import Wrapper
 from genbound.results.certificate import Certificate
@@ -143,7 +142,7 @@ def first_step(model: Any) -> Any:
     """Return the part of a model that reads the raw rows."""
     while isinstance(model, Wrapper | RandomSnapshot):
         model = model.estimator if isinstance(model, Wrapper) else model.snapshots[-1]
-    front, last = front_and_last(model)
+    front, last = preprocessing_and_last(model)
     return front[0][1] if front else last
 
 

@@ -12,12 +12,11 @@ import numpy as np
 
 from genbound.data.labels import plain
 from genbound.data.split import Rows
-from genbound.models.encoding import TableEncoder
-from genbound.models.readings import LEFT_OUT
+from genbound.models.encoding import LEFT_OUT, TableEncoder
+from genbound.models.fitting import predictions
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 from genbound.routes.registry import ROUTES
-from genbound.routes.scoring import predictions
 from genbound.runs.loading import Run
 from genbound.runs.model_file import cause
 from genbound.runs.origin import first_step, readings_in

@@ -16,8 +16,7 @@ from genbound.data.identifiers import (
     is_named_as_unit,
     repeats,
 )
-from genbound.models.encoding import MOST_CATEGORIES
-from genbound.models.readings import SETTLED
+from genbound.models.encoding import MOST_CATEGORIES, SETTLED
 from genbound.results.errors import InputError
 from genbound.results.text import listed
 from genbound.tables.cells.features import Feature, read_feature

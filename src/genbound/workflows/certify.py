@@ -10,10 +10,9 @@ from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.types import Progress
 from genbound.routes import registry
-from genbound.workflows import sizing
+from genbound.workflows import selection
+from genbound.workflows.engine import best_tree, certified, set_up
 from genbound.workflows.request import Request, as_request, check_method
-from genbound.workflows.running import best_tree, certified
-from genbound.workflows.setup import set_up
 
 METHODS = ("auto", "no-holdout", *registry.METHODS)
 
@@ -145,6 +144,6 @@ def certify_table(
             "inequality='anytime', pass a fixed model to certify_heldout."
         )
     setup = set_up(estimator, X, y, groups, request, method, side)
-    if isinstance(estimator, str) and estimator == presets.AUTO and method in sizing.METHODS:
+    if isinstance(estimator, str) and estimator == presets.AUTO and method in selection.METHODS:
         return best_tree(setup, method, request, unlabeled)
     return certified(setup, method, request, unlabeled)

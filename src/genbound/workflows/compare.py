@@ -8,10 +8,9 @@ from genbound.results.comparison import Comparison, Outcome
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.types import Progress
 from genbound.routes.registry import METHODS
-from genbound.workflows import forecast
+from genbound.workflows import accounting
+from genbound.workflows.engine import Setup, certified, set_up
 from genbound.workflows.request import as_request, check_method
-from genbound.workflows.running import certified
-from genbound.workflows.setup import Setup, set_up
 
 # A bound above this share of the loss's range gets a forecast of the rows that it needs.
 _LOOSE = 0.5
@@ -105,7 +104,7 @@ def _afresh(setup: Setup) -> Setup:
 def _outcome(method: str, certificate: Certificate) -> Outcome:
     if certificate.bound < _LOOSE * certificate.loss.loss_max:
         return Outcome(method, certificate)
-    if certificate.bound <= forecast.useful_bound(certificate) and not certificate.vacuous:
+    if certificate.bound <= accounting.useful_bound(certificate) and not certificate.vacuous:
         return Outcome(method, certificate)
-    n_rows = forecast.rows_needed(certificate)
-    return Outcome(method, certificate, forecast.advice(certificate, n_rows), n_rows)
+    n_rows = accounting.rows_needed(certificate)
+    return Outcome(method, certificate, accounting.advice(certificate, n_rows), n_rows)

@@ -10,21 +10,20 @@ from genbound.data.labels import as_labels
 from genbound.data.sample import Sample, as_features, indexes_of
 from genbound.data.split import Rows, Streams
 from genbound.models import presets
+from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import describe, n_searched
 from genbound.models.pipelines import last_step
-from genbound.models.vetting import predicts_numbers, require_fitted
+from genbound.models.validation import predicts_numbers, require_fitted
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.loss import Loss
 from genbound.results.text import counted, quoted
-from genbound.routes.batch_check import refuse_batch_effects
-from genbound.routes.dispatch import find_route, unserved
-from genbound.routes.registry import METHODS, ROUTES
+from genbound.routes.registry import METHODS, ROUTES, find_route, unserved
 from genbound.routes.route import Breakdown, FittedJob, Route
-from genbound.routes.scoring import ZERO_ONE, predictions
-from genbound.workflows.issuing import checked, issue
+from genbound.routes.scoring import ZERO_ONE
+from genbound.workflows.engine import checked, issue
 from genbound.workflows.request import as_request, check_method
 
 _DECLARED = "vc-declared"
@@ -193,7 +192,7 @@ def _routes(method: str, model: BaseEstimator, loss: Loss, declared: bool) -> li
 
 def _may_serve(route: Route, model: BaseEstimator) -> bool:
     try:
-        route.vet_fitted(model)
+        route.check_fitted(model)
     except NotApplicableError:
         return False
     return True

@@ -1,30 +1,77 @@
 """Prove a bound for a fitted model from rows that it has never seen."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from genbound.data.frames import indexable, shape_of
 from genbound.data.labels import as_labels
+from genbound.data.repeats import repeats
 from genbound.data.sample import Sample, as_features, as_groups, indexes_of
 from genbound.data.split import Rows, Streams
 from genbound.models import presets
+from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.parts import describe
-from genbound.models.vetting import predicts_numbers, require_fitted
-from genbound.results.certificate import Certificate
+from genbound.models.traces import inspect
+from genbound.models.validation import predicts_numbers, require_fitted
+from genbound.results.certificate import WARNING, Certificate
 from genbound.results.errors import InputError
+from genbound.results.text import counted
 from genbound.routes import holdout
-from genbound.routes.batch_check import refuse_batch_effects
 from genbound.routes.occam import candidates
 from genbound.routes.route import FittedJob
-from genbound.routes.scoring import ZERO_ONE, predictions
-from genbound.workflows import tolerance as tolerances
+from genbound.routes.scoring import ZERO_ONE
+from genbound.workflows import selection
 from genbound.workflows.batches import refuse_other_kinds
-from genbound.workflows.issuing import checked, issue
-from genbound.workflows.overlap import overlap_notes
+from genbound.workflows.engine import checked, issue
 from genbound.workflows.predictions import UNSEEN, unseen_rows_in_words
 from genbound.workflows.request import as_request
+
+# Flagging test rows that the model was trained on, wherever that can be seen.
+
+_REMEDY = "Pass rows that it has never seen, or use certify_fitted for its training rows."
+_UNCHECKED = (
+    "The check for training rows among these rows could not run in full, since the model does not "
+    "keep them all. Any such row voids the bound. Pass X_train= to have them compared."
+)
+
+
+def overlap_notes(model: BaseEstimator, X: Any, y: NDArray[Any], X_train: Any) -> list[str]:
+    """Refuse rows that are plainly training rows. Note any lesser sign, or a partial check."""
+    found = inspect(model, X, y)
+    if certain := [trace.sign for trace in found.traces if trace.certain]:
+        raise InputError(f"These are the model's training rows: {certain[0]}. {_REMEDY}")
+    if isinstance(X_train, tuple):
+        raise InputError("X_train is the table of training rows alone, without their labels.")
+    # The training rows themselves say more than any trace of them.
+    signs, notes = [trace.sign for trace in found.traces if X_train is None], []
+    new, old = (found.features, found.stored) if X_train is None else (X, X_train)
+    if old is not None and (seen := repeats(new, old)).n_repeated:
+        overlap = (
+            f"{seen.n_repeated:,} of the {counted(seen.n_rows, 'test row')} also occur in "
+            f"training, where {seen.natural_share:.1%} of the rows repeat each other"
+        )
+        if seen.certain and seen.n_repeated == seen.n_rows:
+            raise InputError(f"All {seen.n_rows:,} test rows are training rows. {_REMEDY}")
+        if seen.doubtful:
+            signs.append(overlap)
+        else:
+            notes.append(f"{overlap}. Repeats by chance do the bound no harm, but copies do.")
+    if signs:
+        doubt = (
+            f"The model may have been trained on these rows: {'; '.join(signs)}. If so, the "
+            "bound is void."
+        )
+        warnings.warn(doubt, stacklevel=3)
+        notes.insert(0, WARNING + doubt)
+    if X_train is None and not found.complete:
+        notes.append(_UNCHECKED)
+    return notes
+
 
 _N_PROBED = 1_000
 
@@ -114,12 +161,12 @@ inequality, task
 
     design, evidence, asked, keyed = rows[:0], rows, request.loss or ZERO_ONE, {}
     if regression and request.loss is None:
-        shuffle, *parts = tolerances.set_aside(replace(sample, left_out=()), request)
+        shuffle, *parts = selection.set_aside(replace(sample, left_out=()), request)
         design, evidence = (rows[at] for at in parts)
         keyed = {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
-        asked = tolerances.from_errors(design.y, predictions(models[0], design))
-        notes += [*shuffle.notes, tolerances.NOTE]
+        asked = selection.from_errors(design.y, predictions(models[0], design))
+        notes += [*shuffle.notes, selection.NOTE]
     elif not regression and request.loss is None:
         probed = predictions(models[0], rows[:_N_PROBED])
         refuse_other_kinds(labels, probed)

@@ -11,7 +11,7 @@ import pandas as pd
 from genbound.data.doubts import with_doubts
 from genbound.data.sample import Sample, as_groups, indexes_of
 from genbound.data.split import Streams
-from genbound.models.vetting import NO_SCORES
+from genbound.models.validation import NO_SCORES
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
@@ -22,9 +22,9 @@ from genbound.routes.inequalities import SEQUENTIAL
 from genbound.routes.route import Finding
 from genbound.routes.scoring import ZERO_ONE, n_clipped
 from genbound.routes.tally import condensed, tallied_evidence, tally
-from genbound.workflows import caveats, tolerance
+from genbound.workflows import engine, selection
 from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
-from genbound.workflows.issuing import issue
+from genbound.workflows.engine import issue
 from genbound.workflows.request import Request, as_request
 
 UNSEEN = Assumption(
@@ -130,10 +130,10 @@ def certify_batches(
             raise InputError(
                 f"With over {MOST_HELD:,} rows, name a tolerance, or a loss and its largest value."
             )
-        shuffle, design, tested = tolerance.set_aside(replace(sample, X=predicted), request)
-        loss = tolerance.from_errors(y[design], predicted[design])
+        shuffle, design, tested = selection.set_aside(replace(sample, X=predicted), request)
+        loss = selection.from_errors(y[design], predicted[design])
         first = (y[tested], predicted[tested], None if groups is None else groups[tested])
-        notes, keyed = [*shuffle.notes, tolerance.NOTE], {"shuffle_key": shuffle.key}
+        notes, keyed = [*shuffle.notes, selection.NOTE], {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
     n_design = len(y) - len(tested)
     loss = request.with_loss(loss)
@@ -156,7 +156,7 @@ def certify_batches(
         request.check_positive(lines["truth"].to_numpy(), lines["predicted"].dropna().to_numpy())
     if n_missing:
         notes.append(f"A missing prediction counts as a failure ({counted(n_missing, 'row')}).")
-    notes += caveats.clipping_notes(loss, clipped, n_rows)
+    notes += engine.clipping_notes(loss, clipped, n_rows)
 
     evidence = tallied_evidence(lines, loss, request.breakdown, Streams.of(request.seed).route_seed)
     finding = Finding(model=None, evidence=evidence | keyed, assumptions=(), notes=tuple(notes))

@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import PolynomialFeatures
 
 from genbound.models import presets
-from genbound.models.front_shape import hides_degree
 from genbound.models.kinds import SVCS, TREES
 from genbound.models.linear import is_linear
 from genbound.models.parts import is_search, parts
-from genbound.models.pipelines import front_and_last, joined
-from genbound.models.vetting import vet
+from genbound.models.pipelines import joined, preprocessing_and_last
+from genbound.models.preprocessing import hides_degree
+from genbound.models.validation import check_trainable
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
@@ -23,9 +23,9 @@ from genbound.results.types import Progress
 from genbound.routes.absorbing import should_freeze
 from genbound.routes.route import Job
 from genbound.workflows.certify import certify_table
+from genbound.workflows.engine import set_up
 from genbound.workflows.request import as_request, check_method
-from genbound.workflows.setup import set_up
-from genbound.workflows.sizing import DEGREE, LEAVES, METHODS, SIZES, least_bound
+from genbound.workflows.selection import DEGREE, LEAVES, METHODS, SIZES, least_bound
 
 # The default degrees end before one whose monomials would fill this many cells.
 _MOST_CELLS = 10**8
@@ -103,7 +103,7 @@ def _route_pays(job: Job, part: BaseEstimator, method: str) -> bool:
     """Say, from settings and column types alone, whether each run's ledger pays for every size."""
     if type(part) is not PolynomialFeatures:
         return True
-    front = front_and_last(job.estimator)[0]
+    front = preprocessing_and_last(job.estimator)[0]
     return method == "vc" and not should_freeze(job, "sums") and not hides_degree(front)
 
 
@@ -111,13 +111,13 @@ def _with_size(estimator: Any, X: Any) -> tuple[BaseEstimator, BaseEstimator, st
     """Return a copy of the estimator, the part of it that has a size, and that setting's name."""
     if isinstance(estimator, str):
         estimator = presets.preset("tree" if estimator == presets.AUTO else estimator, X=X)
-    vet(estimator)
+    check_trainable(estimator)
     if any(map(is_search, parts(estimator))):
         raise NotApplicableError(
             "minimize_bound does the searching itself. Pass it the estimator without the search."
         )
     model = clone(estimator)
-    front, last = front_and_last(model)
+    front, last = preprocessing_and_last(model)
     if type(last) in TREES:
         return model, last, LEAVES
     if type(last) in SVCS and last.kernel == "poly":
@@ -150,4 +150,6 @@ def _as_sizes(sizes: Any, setting: str) -> tuple[int, ...]:
 def _n_cells(first: Certificate, degree: int) -> int:
     """Size up the monomials. At degree 1, the last step read the columns that they are made of."""
     model = first.model.estimator if type(first.model) is Decoded else first.model
-    return math.comb(front_and_last(model)[1].n_features_in_ + degree, degree) * first.n_rows
+    return (
+        math.comb(preprocessing_and_last(model)[1].n_features_in_ + degree, degree) * first.n_rows
+    )

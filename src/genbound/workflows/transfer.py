@@ -15,6 +15,7 @@ from genbound.data.frames import indexable, shape_of
 from genbound.data.repeats import repeats
 from genbound.data.sample import as_features
 from genbound.data.split import Rows
+from genbound.models.fitting import predictions, train
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.loss import Loss
@@ -22,8 +23,7 @@ from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Breakdown, Finding
-from genbound.routes.scoring import predictions, unit_losses
-from genbound.routes.training import train
+from genbound.routes.scoring import unit_losses
 
 # The part of a tolerance that is left for the gap between the two models.
 _GAP_SHARE = 0.25

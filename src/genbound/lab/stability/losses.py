@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator
 from genbound.bounds._arguments import Floats
 from genbound.data.split import Rows
 from genbound.lab.stability.proven import is_stable, training_losses
+from genbound.models.fitting import explained_refusals
 from genbound.models.parts import describe
 from genbound.models.pipelines import last_step
 from genbound.results.errors import InputError
 from genbound.results.text import listed
-from genbound.routes.training import explained_refusals
 
 
 @dataclass(frozen=True)

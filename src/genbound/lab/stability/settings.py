@@ -9,10 +9,10 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from genbound.data.split import Rows
 from genbound.learners._settings import whole
-from genbound.models.pipelines import front_and_last, joined
+from genbound.models.fitting import explained_refusals
+from genbound.models.pipelines import joined, preprocessing_and_last
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.routes.training import explained_refusals
 
 _ALIASES = {"lambda": ("lam", "alpha")}
 _MOST_CELLS = 10**8
@@ -46,7 +46,7 @@ def _full_name(estimator: BaseEstimator, name: str) -> str:
             f"Several steps have a setting {quoted(name)}. Say which: {listed(found)}."
         )
     if not found:
-        options = front_and_last(estimator)[1].get_params()
+        options = preprocessing_and_last(estimator)[1].get_params()
         raise InputError(
             f"The model has no setting called {quoted(name)}. Choose from "
             f"{listed(dict.fromkeys(short.get(full, full) for full in options), 30)}."
@@ -56,7 +56,7 @@ def _full_name(estimator: BaseEstimator, name: str) -> str:
 
 def with_powers(preset: BaseEstimator, degree: Any, rows: Rows) -> BaseEstimator:
     """Return a preset whose last step sees every product of up to `degree` encoded columns."""
-    front, last = front_and_last(preset)
+    front, last = preprocessing_and_last(preset)
     degree = whole("degree", degree)
     with explained_refusals(preset, "read the rows"):
         width = clone(joined(front, "passthrough")).fit_transform(rows.X).shape[1]

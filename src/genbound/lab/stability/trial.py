@@ -18,15 +18,15 @@ from genbound.lab.stability.proven import is_stable
 from genbound.lab.stability.settings import with_powers, with_settings
 from genbound.learners._settings import one_of
 from genbound.models import presets
+from genbound.models.cloning import seeded_clone
+from genbound.models.fitting import explained_refusals
 from genbound.models.parts import describe, parts
-from genbound.models.pipelines import front_and_last, joined, transformed
-from genbound.models.seeding import seeded_clone
-from genbound.models.stateless import is_stateless
-from genbound.models.vetting import predicts_numbers, refuse_class_settings, vet
+from genbound.models.pipelines import joined, preprocessing_and_last, transformed
+from genbound.models.preprocessing import is_stateless
+from genbound.models.validation import check_trainable, predicts_numbers, refuse_class_settings
 from genbound.results.errors import InputError
 from genbound.results.text import counted
-from genbound.routes.features import FRONT_SHARE
-from genbound.routes.training import explained_refusals
+from genbound.routes.features import PREPROCESSING_SHARE
 from genbound.workflows.request import Request
 
 _SPARE_SHARE = 0.25
@@ -70,7 +70,7 @@ def start(
     one_of("preprocessing", preprocessing, ("auto", "refit", "freeze"))
     is_preset = isinstance(estimator, str)
     if not is_preset:
-        vet(estimator)
+        check_trainable(estimator)
     kind = presets.only_regresses(estimator) if is_preset else predicts_numbers(estimator)
     labels = as_labels(y)
     X = as_features(X, len(labels))
@@ -122,14 +122,14 @@ def _fix_front(
     estimator: BaseEstimator, rows: Rows, preprocessing: str
 ) -> tuple[BaseEstimator, Rows, tuple[str, ...]]:
     """Apply the front once, if it learns nothing or is to be frozen on design rows."""
-    front, last = front_and_last(estimator)
+    front, last = preprocessing_and_last(estimator)
     if not front:
         return last, rows, ()
     selects = any(isinstance(part, ColumnTransformer) for part in parts(front))
     if not selects and all(is_stateless(step) for _, step in front):
         design, rest, notes = rows, rows, []
     elif preprocessing == "freeze" or (preprocessing == "auto" and is_stable(last)):
-        n_design = max(round(FRONT_SHARE * len(rows)), _LEAST_DESIGN_ROWS)
+        n_design = max(round(PREPROCESSING_SHARE * len(rows)), _LEAST_DESIGN_ROWS)
         design, rest = rows[:n_design], rows[n_design:]
         learnt = " and ".join(["The preprocessing", *_scale_targets(last, design)])
         notes = [f"{learnt} came from {n_design:,} other rows, and stayed the same in every refit."]

@@ -13,10 +13,11 @@ from sklearn.base import BaseEstimator
 from genbound import bounds
 from genbound.learners import Medoids
 from genbound.learners._scheme import explained_lost_state
+from genbound.models.fitting import predictions
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import ignores_order, is_other_scheme
 from genbound.models.ties import with_fixed_ties
-from genbound.models.vetting import unless_opaque
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.loss import LossName
 from genbound.results.text import counted, percent
@@ -27,9 +28,9 @@ from genbound.routes.compression.rebuilding import (
     rebuilt,
     reproduced,
 )
-from genbound.routes.features import freeze_front
+from genbound.routes.features import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, size_weight
-from genbound.routes.scoring import predictions, unit_losses
+from genbound.routes.scoring import unit_losses
 
 _NO_SIDE_CHANNEL = Assumption(
     "no-side-channel",
@@ -41,7 +42,7 @@ _NO_SIDE_CHANNEL = Assumption(
 
 
 def _run(job: Job) -> Finding:
-    prepared = freeze_front(job, 0)
+    prepared = freeze_preprocessing(job, 0)
     job.progress("Compressing and rebuilding", 0, 1)
     found = rebuilt(prepared.learner, prepared.training)
     model = prepared.model(found.model)

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
 
 from genbound.data.split import Rows
-from genbound.models.svm_optimum import solved, support
-from genbound.models.svm_problems import class_weights
+from genbound.models.fitting import explained_refusals
+from genbound.models.svm import class_weights, solved, support
 from genbound.results.errors import NotApplicableError
 from genbound.results.loss import Loss
 from genbound.results.text import counted, listed, number_toward
@@ -16,7 +16,6 @@ from genbound.routes.machines import (
     described,
     strangers,
 )
-from genbound.routes.training import explained_refusals
 
 # Rows whose lengths differ by less than this share may be in either order.
 _ROUNDING = 1e-9

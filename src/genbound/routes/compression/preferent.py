@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
 from genbound.models.pipelines import last_step
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.schemes import LOOKALIKES, is_preferent
-from genbound.models.stateless import refuse_fitted_front
 from genbound.models.ties import with_fixed_ties
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
@@ -26,7 +26,7 @@ from genbound.routes.compression.rebuilding import (
     rebuilt_again,
     reproduced,
 )
-from genbound.routes.features import freeze_front
+from genbound.routes.features import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 from genbound.routes.scoring import failures
 from genbound.routes.weights import (
@@ -55,7 +55,7 @@ _PREFERENT = Assumption(
 
 def _run(job: Job) -> Finding:
     _refuse_lookalike(job.estimator)
-    prepared = freeze_front(job, DESIGN_SHARE)
+    prepared = freeze_preprocessing(job, DESIGN_SHARE)
     job.progress("Guessing the size of the compression", 0, 2)
     n = len(prepared.evidence)
     weights = guessed_weights(_guess(prepared.learner, prepared.design, n), n, job.delta)
@@ -69,13 +69,13 @@ def _run(job: Job) -> Finding:
     )
 
 
-def _vet_fitted(model: BaseEstimator) -> None:
+def _check_fitted(model: BaseEstimator) -> None:
     _refuse_lookalike(model)
-    refuse_fitted_front(model)
+    refuse_fitted_preprocessing(model)
 
 
 def _run_fitted(job: FittedJob) -> Finding:
-    _vet_fitted(job.model)
+    _check_fitted(job.model)
     weights = guessed_weights(None, len(job.evidence), job.delta)
     kept = reproduced(job).kept
     job = replace(job, model=with_fixed_ties(job.model))
@@ -127,7 +127,7 @@ ROUTE = Route(
     recognises=lambda model: is_preferent(model) or type(model) in LOOKALIKES,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=_vet_fitted,
+    check_fitted=_check_fitted,
     recount=lambda job, evidence: _counts(job, rebuilt_again(job).kept),
     bound=weighted_bound,
     explain=_explain,

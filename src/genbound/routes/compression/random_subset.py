@@ -11,7 +11,7 @@ from genbound.learners._random_subset import checked_share
 from genbound.models.pipelines import last_step
 from genbound.models.schemes import is_random_subset
 from genbound.models.ties import with_fixed_ties
-from genbound.models.vetting import predicts_numbers, unless_opaque
+from genbound.models.validation import predicts_numbers, unless_opaque
 from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
 from genbound.routes.compression.rebuilding import (
@@ -20,7 +20,7 @@ from genbound.routes.compression.rebuilding import (
     fitted_from,
     reproduced,
 )
-from genbound.routes.features import freeze_front
+from genbound.routes.features import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job
 
 _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other row shaped the model."
@@ -28,7 +28,7 @@ _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other ro
 
 def _run(job: Job) -> Finding:
     # The rows are shuffled, so the design rows are a random subset, and none of them is wasted.
-    prepared = freeze_front(job, checked_share(last_step(job.estimator)))
+    prepared = freeze_preprocessing(job, checked_share(last_step(job.estimator)))
     job.progress("Training", 0, 1)
     model = prepared.model(fitted_from(prepared.learner, prepared.design))
     return Finding(

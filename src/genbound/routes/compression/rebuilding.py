@@ -10,15 +10,15 @@ from genbound.data.frames import indexable
 from genbound.data.split import Rows
 from genbound.learners._scheme import compressed, rebuild
 from genbound.models.cloning import fresh, refuse_memory
+from genbound.models.fitting import explained_refusals
 from genbound.models.parts import already_fitted, describe, parts
-from genbound.models.pipelines import front_and_last, transformed
+from genbound.models.pipelines import preprocessing_and_last, transformed
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.schemes import same_state
-from genbound.models.stateless import refuse_fitted_front
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
 from genbound.routes.route import FittedJob
-from genbound.routes.training import explained_refusals
 
 REBUILT = Assumption(
     "rebuilt-model",
@@ -61,7 +61,7 @@ def fitted_from(twin: BaseEstimator, kept: Rows, message: bytes | None = None) -
 
 def rebuilt_again(job: FittedJob) -> Rebuilt:
     """Compress and rebuild a fitted model's last step, on the design rows and then the evidence."""
-    front, last = front_and_last(job.model)
+    front, last = preprocessing_and_last(job.model)
     rows = job.design + job.evidence
     with explained_refusals(job.model, "read some of the rows"):
         X = indexable(transformed(front, rows.X))
@@ -70,8 +70,8 @@ def rebuilt_again(job: FittedJob) -> Rebuilt:
 
 def reproduced(job: FittedJob) -> Rebuilt:
     """Rebuild a model that was fitted elsewhere, and refuse it unless the result is the same."""
-    refuse_fitted_front(job.model)
-    last = front_and_last(job.model)[1]
+    refuse_fitted_preprocessing(job.model)
+    last = preprocessing_and_last(job.model)[1]
     for part in parts(last):
         # Cloning leaves such a part as it is, so it would be reproduced whatever it had seen.
         if (fitted := already_fitted(part)) is not None:

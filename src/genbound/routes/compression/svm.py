@@ -13,20 +13,19 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.class_weight import compute_class_weight
 
 from genbound.models.pipelines import last_step
-from genbound.models.svm_optimum import support
-from genbound.models.svm_problems import is_svm, vet_fitted_weights, vet_svm
+from genbound.models.svm import check_fitted_weights, check_svm, is_svm, support
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.loss import Loss
 from genbound.results.text import counted, number_toward
 from genbound.routes.compression.margin_rows import margin_counts, solved_on
-from genbound.routes.features import FRONT_SHARE, Prepared, opened
+from genbound.routes.features import PREPROCESSING_SHARE, Prepared, opened
 from genbound.routes.machines import (
     DESCRIBED,
     assumed_of_fitted,
+    check_fitted_machine,
     described,
     prepare_machine,
-    vet_fitted_machine,
 )
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 from genbound.routes.weights import (
@@ -63,10 +62,10 @@ def _run(job: Job) -> Finding:
     )
 
 
-def _vet_fitted(model: BaseEstimator) -> None:
-    vet_svm(last_step(model))
-    vet_fitted_machine(model)
-    vet_fitted_weights(last_step(model))
+def _check_fitted(model: BaseEstimator) -> None:
+    check_svm(last_step(model))
+    check_fitted_machine(model)
+    check_fitted_weights(last_step(model))
 
 
 def _run_fitted(job: FittedJob) -> Finding:
@@ -85,7 +84,7 @@ def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
 
 
 def _refuse_settings(last: BaseEstimator, loss: Loss) -> None:
-    vet_svm(last)
+    check_svm(last)
     # An epsilon that is no number is left for the estimator to refuse.
     if loss.tolerance is None or not isinstance(last.epsilon, Real):
         return
@@ -101,7 +100,7 @@ def _prepared(job: Job) -> Prepared:
     """Freeze everything that the objective would otherwise read from the evidence."""
     if getattr(last_step(job.estimator), "class_weight", None) != "balanced":
         return prepare_machine(job, 0)
-    prepared = prepare_machine(job, FRONT_SHARE)
+    prepared = prepare_machine(job, PREPROCESSING_SHARE)
     classes = np.unique(prepared.design.y)
     weights = compute_class_weight("balanced", classes=classes, y=prepared.design.y)
     prepared.learner.set_params(
@@ -143,7 +142,7 @@ ROUTE = Route(
     recognises=is_svm,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=_vet_fitted,
+    check_fitted=_check_fitted,
     recount=_recount,
     bound=weighted_bound,
     explain=_explain,

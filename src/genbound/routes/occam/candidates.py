@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from sklearn.base import BaseEstimator
 
-from genbound.models.vetting import unless_opaque
+from genbound.models.fitting import train
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes import holdout, inequalities
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.training import train
 
 _FIXED_LIST = Assumption(
     "fixed-candidates",

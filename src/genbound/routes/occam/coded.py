@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from sklearn.base import BaseEstimator
 
 from genbound.bounds import occam
-from genbound.models.front_shape import learns
-from genbound.models.pipelines import front_and_last
+from genbound.models.pipelines import preprocessing_and_last
+from genbound.models.preprocessing import learns
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes.all_rows import errors_in_words, trained
@@ -21,7 +21,7 @@ _OUTWARD = 1 + 1e-9
 
 def trained_on_fixed_features(job: Job) -> tuple[BaseEstimator, tuple[Assumption, ...]]:
     """Train on every row. A code absorbs nothing, so a front that learns is frozen."""
-    return trained(job, freeze=learns(front_and_last(job.estimator)[0]))
+    return trained(job, freeze=learns(preprocessing_and_last(job.estimator)[0]))
 
 
 def whole_bits(n_bits: float) -> int:

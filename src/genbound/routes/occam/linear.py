@@ -12,10 +12,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from genbound.bounds import log_sauer
-from genbound.models.linear import is_linear, read_linear
+from genbound.models.linear import digits_of, is_linear, read_linear, rounded
 from genbound.models.pipelines import with_last
-from genbound.models.rounding import digits_of, rounded
-from genbound.models.stateless import refuse_fitted_front
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
@@ -76,7 +75,7 @@ def _run(job: Job) -> Finding:
 
 
 def _run_fitted(job: FittedJob) -> Finding:
-    refuse_fitted_front(job.model)
+    refuse_fitted_preprocessing(job.model)
     return _best_rounding(job, (labels_of(job.model),))
 
 
@@ -88,7 +87,7 @@ ROUTE = Route(
     recognises=is_linear,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=refuse_fitted_front,
+    check_fitted=refuse_fitted_preprocessing,
     keeps_model=False,
     recount=lambda job, evidence: _evidence(Seen.of(job.model, job.evidence)),
     choices=_choices,

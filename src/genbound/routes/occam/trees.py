@@ -11,7 +11,7 @@ import numpy as np
 
 from genbound.models.kinds import TREES, require_exactly
 from genbound.models.pipelines import last_step
-from genbound.models.stateless import refuse_fitted_front
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.trees import Cells, move_thresholds, read_tree
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
 from genbound.routes.occam import coded
@@ -70,7 +70,7 @@ def _shorten(seen: Seen) -> None:
 
 def _evidence(job: FittedJob) -> dict[str, Any]:
     seen = Seen.of(job.model, job.evidence)
-    tree, verdicts = read_tree(seen.last, seen.X)
+    tree, decisions = read_tree(seen.last, seen.X)
     n_splits, n_leaves = tree.n_leaves - 1, tree.n_leaves
     shape = math.log2(math.comb(2 * n_splits, n_splits) // n_leaves)
     # Each split names a feature, and the side for missing values.
@@ -78,7 +78,7 @@ def _evidence(job: FittedJob) -> dict[str, Any]:
     thresholds = math.fsum(map(threshold_bits, tree.thresholds[tree.splits].tolist()))
     labels = n_leaves * math.log2(len(seen.last.classes_))
     n_bits = coded.whole_bits(shape + tests + thresholds + labels)
-    return {**seen.counts(verdicts.errors(seen.y)), "n_leaves": n_leaves, "n_bits": n_bits}
+    return {**seen.counts(decisions.errors(seen.y)), "n_leaves": n_leaves, "n_bits": n_bits}
 
 
 def _run(job: Job) -> Finding:
@@ -96,7 +96,7 @@ def _run(job: Job) -> Finding:
 
 
 def _run_fitted(job: FittedJob) -> Finding:
-    refuse_fitted_front(job.model)
+    refuse_fitted_preprocessing(job.model)
     evidence = _evidence(job)
     return Finding(
         model=job.model, evidence=evidence, assumptions=(labels_of(job.model), DESCRIBED)
@@ -115,7 +115,7 @@ ROUTE = Route(
     recognises=lambda model: type(model) in TREES,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=refuse_fitted_front,
+    check_fitted=refuse_fitted_preprocessing,
     recount=lambda job, evidence: _evidence(job),
     choices=leaves_paid,
     bound=coded.bound,

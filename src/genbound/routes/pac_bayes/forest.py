@@ -9,16 +9,16 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from genbound import bounds
-from genbound.models.forests import Forest, is_forest, read_forest, vet_forest
+from genbound.models.fitting import explained_refusals
+from genbound.models.forests import Forest, check_forest, is_forest, read_forest
 from genbound.models.pipelines import last_step
-from genbound.models.stateless import refuse_fitted_front
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.wrappers import RowByRow
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
-from genbound.routes.features import freeze_front, opened
+from genbound.routes.features import freeze_preprocessing, opened
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
-from genbound.routes.training import explained_refusals
 
 # The losses of this many pairs of a tree and a row are held at once.
 _CELLS = 2**21
@@ -38,8 +38,8 @@ _RANDOM_ORDER = Assumption(
 
 
 def _run(job: Job) -> Finding:
-    vet_forest(last_step(job.estimator))
-    prepared = freeze_front(job, 0)
+    check_forest(last_step(job.estimator))
+    prepared = freeze_preprocessing(job, 0)
     if type(prepared.model(prepared.learner)) is RowByRow:
         raise NotApplicableError(
             "A step before the forest looks for neighbours, so a row's features could depend on "
@@ -55,13 +55,13 @@ def _run(job: Job) -> Finding:
     return Finding(model=model, evidence=evidence, assumptions=(*prepared.assumptions, _BAGS))
 
 
-def _vet_fitted(model: BaseEstimator) -> None:
-    refuse_fitted_front(model)
-    vet_forest(last_step(model))
+def _check_fitted(model: BaseEstimator) -> None:
+    refuse_fitted_preprocessing(model)
+    check_forest(last_step(model))
 
 
 def _run_fitted(job: FittedJob) -> Finding:
-    _vet_fitted(job.model)
+    _check_fitted(job.model)
     return Finding(model=job.model, evidence=_out_of_bag(job), assumptions=(_RANDOM_ORDER, _BAGS))
 
 
@@ -127,7 +127,7 @@ ROUTE = Route(
     recognises=is_forest,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=_vet_fitted,
+    check_fitted=_check_fitted,
     recount=lambda job, evidence: _out_of_bag(job),
     bound=_bound,
     explain=_explain,

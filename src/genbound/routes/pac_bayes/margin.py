@@ -15,10 +15,11 @@ from sklearn.base import BaseEstimator
 
 from genbound.bounds import pac_bayes_kl
 from genbound.data.split import Rows
+from genbound.models.fitting import train
 from genbound.models.kernels import Score
 from genbound.models.machines import Machine, is_machine
 from genbound.models.pipelines import last_step
-from genbound.models.vetting import unless_opaque
+from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted, number_toward, percent, percent_down
@@ -28,6 +29,7 @@ from genbound.routes.machines import (
     DESCRIBED,
     TINY,
     assumed_of_fitted,
+    check_fitted_machine,
     constant_choice,
     constant_steps,
     described,
@@ -35,12 +37,10 @@ from genbound.routes.machines import (
     prepare_machine,
     strangers,
     train_machine,
-    vet_fitted_machine,
 )
 from genbound.routes.pac_bayes.frame import DesignFrame, Frame
 from genbound.routes.pac_bayes.posterior import Measurements, Posteriors
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
-from genbound.routes.training import train
 
 DESIGN_SHARE = 0.5
 
@@ -187,7 +187,7 @@ ROUTE = Route(
     recognises=is_machine,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=vet_fitted_machine,
+    check_fitted=check_fitted_machine,
     recount=_recount,
     choices=_choices,
     bound=_bound,

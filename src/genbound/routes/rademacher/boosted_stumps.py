@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from genbound.bounds import rademacher
-from genbound.models.boosting import is_over_stumps, read_booster, stump_weight, vet_booster
+from genbound.models.boosting import check_booster, is_over_stumps, read_booster, stump_weight
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, number_toward
 from genbound.routes import absorbing
@@ -29,7 +29,9 @@ _NEGLIGIBLE = 1e-9
 _OUTWARD = 1 + 1e-3
 
 
-def stump_complexity(n: int, n_ordered: int, n_unordered: int, log_fronts: float = 0) -> float:
+def stump_complexity(
+    n: int, n_ordered: int, n_unordered: int, log_preprocessings: float = 0
+) -> float:
     """Bound the Rademacher complexity of stumps, on any `n` rows.
 
     They cut along `n_ordered` columns, or in one of `n_unordered` other ways.
@@ -40,23 +42,23 @@ def stump_complexity(n: int, n_ordered: int, n_unordered: int, log_fronts: float
     0.036
     """
     n_walks, n_cuts = 4 * n_ordered, 2 * n_unordered + 2
-    log_all = log_fronts + math.log((n_walks + n_cuts) * n * (n + 3) / _NEGLIGIBLE)
+    log_all = log_preprocessings + math.log((n_walks + n_cuts) * n * (n + 3) / _NEGLIGIBLE)
     # The supremum is at least 0 and has the parity of n. These are its values after the least.
     scores = np.arange(n % 2 + 2, min(n, math.sqrt(2 * n * log_all)) + 1, 2)
     heads = (n + scores) / 2
     log_pmf = -math.log(n + 1) - special.betaln(heads + 1, n - heads + 1) - n * math.log(2)
     # Each is the chance of at least that score, as a multiple of the binomial term.
     walk, cut = scores + 1 + 2 * (n - heads) / (scores + 1), (heads + 1) / (scores + 1)
-    log_tails = log_fronts + log_pmf + np.log(n_walks * walk + n_cuts * cut)
+    log_tails = log_preprocessings + log_pmf + np.log(n_walks * walk + n_cuts * cut)
     supremum = n % 2 + 2 * np.exp(np.minimum(log_tails, 0)).sum() + _NEGLIGIBLE
     return min(1.0, float(supremum) * _OUTWARD / n)
 
 
 def _complexity(evidence: Evidence) -> float:
     n = evidence["n_evidence"]
-    log_fronts = absorbing.log_fronts(evidence, n)
+    log_preprocessings = absorbing.log_preprocessings(evidence, n)
     return stump_complexity(
-        n, evidence["n_ordered"], absorbing.n_unordered_cuts(evidence, n), log_fronts
+        n, evidence["n_ordered"], absorbing.n_unordered_cuts(evidence, n), log_preprocessings
     )
 
 
@@ -66,12 +68,12 @@ def _margin(step: int) -> float:
 
 def _margins(seen: Seen) -> tuple[NDArray[np.float64], set[int]]:
     """Return each row's share of the vote for its class less that against, and the columns used."""
-    ensemble, verdicts = read_booster(seen.last, seen.X)
+    ensemble, decisions = read_booster(seen.last, seen.X)
     if len(ensemble.classes) != 2:
         raise NotApplicableError(
             "The margin bound for boosted stumps covers two classes. Use method='vc'."
         )
-    total, wrong = stump_weight(ensemble), verdicts.errors(seen.y) | seen.wrong
+    total, wrong = stump_weight(ensemble), decisions.errors(seen.y) | seen.wrong
     if not ensemble.rounding < _ROUNDING * total:
         return np.zeros(len(wrong)), ensemble.features
     margins = np.abs(ensemble.scores(seen.X)[:, 0]) / total - 2 * _ROUNDING
@@ -97,7 +99,7 @@ def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
 
 
 def _reader(read: Any) -> Reader:
-    return Reader(reading="thresholds", vet=vet_booster, read=read)
+    return Reader(reading="thresholds", check=check_booster, read=read)
 
 
 def _choices(evidence: Evidence) -> dict[str, float]:
@@ -139,7 +141,7 @@ ROUTE = Route(
     recognises=is_over_stumps,
     run=_reader(_read).run,
     run_fitted=_reader(_read).run_fitted,
-    vet_fitted=_reader(_read).vet_fitted,
+    check_fitted=_reader(_read).check_fitted,
     recount=_recount,
     choices=_choices,
     bound=_bound,

@@ -23,6 +23,7 @@ from genbound.routes.machines import (
     DESCRIBED,
     TINY,
     assumed_of_fitted,
+    check_fitted_machine,
     constant_choice,
     constant_steps,
     described,
@@ -30,7 +31,6 @@ from genbound.routes.machines import (
     prepare_machine,
     strangers,
     train_machine,
-    vet_fitted_machine,
 )
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, size_weight
 
@@ -185,7 +185,7 @@ ROUTE = Route(
     recognises=is_machine,
     run=_run,
     run_fitted=_run_fitted,
-    vet_fitted=vet_fitted_machine,
+    check_fitted=check_fitted_machine,
     recount=_recount,
     choices=_choices,
     bound=_bound,

@@ -4,8 +4,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.split import UNSORTED
 from genbound.learners import ConvexLoss
-from genbound.models.equivalents import Translation
-from genbound.models.stable import DESCENDING, Stable
+from genbound.models.stable import DESCENDING, Stable, Translation
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from genbound.learners._penalised import require_kernel_scales
 from genbound.models.arrays import class_indicators
-from genbound.models.equivalents import translate
-from genbound.models.pipelines import Step, front_and_last, joined, transformed
+from genbound.models.fitting import explained_refusals
+from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
+from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.stable import (
     DESCENDING,
     REGULARIZED,
@@ -18,8 +19,8 @@ from genbound.models.stable import (
     repeatable,
     require_unit_rows,
     score_distance,
+    translate,
 )
-from genbound.models.stateless import refuse_fitted_front
 from genbound.results.errors import NotApplicableError
 from genbound.routes.features import declared_labels, opened, prepare
 from genbound.routes.machines import described
@@ -28,7 +29,6 @@ from genbound.routes.stability.assumptions import CONFIRMED, assumptions, not_re
 from genbound.routes.stability.evidence import choices, ladder, measured
 from genbound.routes.stability.options import open_settings, require_moderate
 from genbound.routes.stability.tuning import tuned
-from genbound.routes.training import explained_refusals
 
 DESIGN_SHARE = 0.1
 
@@ -44,10 +44,10 @@ _CONSTANT = (
 
 def run(job: Job) -> Finding:
     """Fix the open settings on design rows, then train on every row."""
-    front, last = front_and_last(job.estimator)
+    front, last = preprocessing_and_last(job.estimator)
     n_rows = job.split.n_rows
     learner = _as_stable(front, last, n_rows)
-    _vet(learner, job)
+    _check(learner, job)
     left = open_settings(learner)
     tunes = bool(left) or (job.loss.is_rate and learner.margin is None)
     prepared = prepare(job, DESIGN_SHARE if tunes else 0)
@@ -88,21 +88,21 @@ def _tuning_notes(model: BaseEstimator, X: Any) -> tuple[str, ...]:
     return (_TUNED, _CONSTANT) if constant else (_TUNED,)
 
 
-def vet_fitted(model: BaseEstimator) -> None:
+def check_fitted(model: BaseEstimator) -> None:
     """Refuse a model whose settings or preprocessing rule out stability on any number of rows."""
-    front, last = front_and_last(model)
+    front, last = preprocessing_and_last(model)
     if type(last) not in REGULARIZED | DESCENDING:
         translation = translate(front, last, n_rows=1)
         if translation.broken:
             raise refusal(type(last).__name__, replace(translation, exact={}))
-    refuse_fitted_front(model)
+    refuse_fitted_preprocessing(model)
 
 
 def run_fitted(job: FittedJob, bound: BoundFunction) -> Finding:
     """Certify a model by the run that its settings and these rows give."""
-    front, last = front_and_last(job.model)
+    front, last = preprocessing_and_last(job.model)
     _as_stable(front, last, len(job.evidence))
-    refuse_fitted_front(job.model)
+    refuse_fitted_preprocessing(job.model)
     replay = _replayed(job)
     twin = replay.twin
     open_margin = job.loss.is_rate and twin.margin is None
@@ -148,8 +148,8 @@ def _replayed(job: FittedJob) -> _Replay:
     last, design, evidence = opened(job)
     rows, classes = design + evidence, getattr(last, "classes_", None)
     n_classes = 2 if classes is None else len(classes)
-    learner = _as_stable(front_and_last(job.model)[0], last, len(rows), n_classes)
-    _vet(learner, job)
+    learner = _as_stable(preprocessing_and_last(job.model)[0], last, len(rows), n_classes)
+    _check(learner, job)
     X, labels = rows.X, _trainable(rows.y, classes)
     if classes is not None and len(np.unique(labels)) < len(classes):
         raise not_reproduced(learner, type(last).__name__)
@@ -173,7 +173,7 @@ def _as_stable(front: list[Step], last: BaseEstimator, n_rows: int, n_classes: i
     return learner
 
 
-def _vet(learner: Stable, job: Job | FittedJob) -> None:
+def _check(learner: Stable, job: Job | FittedJob) -> None:
     if is_classifier(learner) != (job.loss.name == "zero-one"):
         raise NotApplicableError(
             f"Stability cannot bound the {job.loss.risk} of a {type(learner).__name__}. Use a "

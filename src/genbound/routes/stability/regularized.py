@@ -3,9 +3,8 @@
 from functools import partial
 
 from genbound.bounds import stability
-from genbound.models.equivalents import PENALISED
 from genbound.models.kinds import is_exactly
-from genbound.models.stable import REGULARIZED
+from genbound.models.stable import PENALISED, REGULARIZED
 from genbound.routes.route import Evidence, Route
 from genbound.routes.stability import procedure
 from genbound.routes.stability.evidence import choices, explain, resized, risk, terms
@@ -27,7 +26,7 @@ ROUTE = Route(
     recognises=lambda model: is_exactly(model, {*REGULARIZED, *PENALISED}),
     run=procedure.run,
     run_fitted=partial(procedure.run_fitted, bound=bound),
-    vet_fitted=procedure.vet_fitted,
+    check_fitted=procedure.check_fitted,
     recount=procedure.recount,
     choices=choices,
     bound=bound,

@@ -4,9 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from genbound.bounds import sgd_single_run
-from genbound.models.equivalents import ORDINARY_SGD
 from genbound.models.kinds import is_exactly
-from genbound.models.stable import DESCENDING
+from genbound.models.stable import DESCENDING, ORDINARY_SGD
 from genbound.routes.route import Evidence
 from genbound.routes.stability import procedure, regularized
 from genbound.routes.stability.evidence import risk

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from genbound.models.boosting import BOOSTERS, read_booster, vet_booster
+from genbound.models.boosting import BOOSTERS, check_booster, read_booster
 from genbound.results.text import counted
 from genbound.routes import absorbing
 from genbound.routes.all_rows import Seen
@@ -14,9 +14,9 @@ from genbound.routes.vc.trees import leaves_in_words, leaves_paid
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
-    ensemble, verdicts = read_booster(seen.last, seen.X)
+    ensemble, decisions = read_booster(seen.last, seen.X)
     return {
-        **seen.counts(verdicts.errors(seen.y)),
+        **seen.counts(decisions.errors(seen.y)),
         "n_classes": len(ensemble.classes),
         "votes": ensemble.votes,
         "n_rounds": ensemble.n_rounds,
@@ -40,7 +40,7 @@ ROUTE = growth_route(
     "vc-boosting",
     covers="AdaBoost and gradient boosting over trees",
     recognises=lambda model: type(model) in BOOSTERS,
-    reader=Reader(reading="thresholds", vet=vet_booster, read=_read, assumptions=(EXACT_SUMS,)),
+    reader=Reader(reading="thresholds", check=check_booster, read=_read, assumptions=(EXACT_SUMS,)),
     sizes=_sizes,
     log_growth=growth.ensemble,
     members=_members,

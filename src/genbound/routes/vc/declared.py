@@ -8,12 +8,12 @@ import numpy as np
 from genbound.bounds import log_sauer
 from genbound.complexity import HypothesisClass
 from genbound.data.frames import shape_of
+from genbound.models.fitting import predictions
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted, printable
 from genbound.routes.route import Evidence, Finding, FittedJob, Route, growing
-from genbound.routes.scoring import predictions
 from genbound.routes.vc import family
 
 _MEASURES = ("log_growth", "growth", "vc_dimension")

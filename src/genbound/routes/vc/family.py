@@ -68,7 +68,7 @@ def growth_route(
 
     def counted(evidence: Evidence) -> float:
         n = n_points(evidence["n_evidence"])
-        return (log_growth(evidence, n) + absorbing.log_fronts(evidence, n)) * OUTWARD
+        return (log_growth(evidence, n) + absorbing.log_preprocessings(evidence, n)) * OUTWARD
 
     def explain(evidence: Evidence) -> tuple[str, ...]:
         words = growth_in_words(evidence, members(evidence), counted(evidence))
@@ -82,7 +82,7 @@ def growth_route(
         recognises=recognises,
         run=reader.run,
         run_fitted=reader.run_fitted,
-        vet_fitted=reader.vet_fitted,
+        check_fitted=reader.check_fitted,
         recount=reader.recount,
         choices=lambda evidence: {**sizes(evidence), **absorbing.choices(evidence)},
         bound=lambda evidence, *, delta: growth_bound(evidence, counted(evidence), delta),

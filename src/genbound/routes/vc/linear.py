@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.models.kinds import SVCS
 from genbound.models.linear import is_linear, read_linear
-from genbound.models.polynomial_machines import read_polynomial, vet_polynomial
+from genbound.models.machines import check_polynomial, read_polynomial
 from genbound.results.text import counted
 from genbound.routes import absorbing
 from genbound.routes.all_rows import Seen
@@ -22,9 +22,9 @@ def inputs_in_words(evidence: Evidence) -> str:
     return terms if degree == 1 else f"the monomials of degree at most {degree} in {terms}"
 
 
-def _vet(model: BaseEstimator) -> None:
+def _check(model: BaseEstimator) -> None:
     if type(model) in SVCS:
-        vet_polynomial(model)
+        check_polynomial(model)
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
@@ -33,8 +33,8 @@ def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
     if is_linear(seen.last) and (n_classes == 2 or type(seen.last) not in SVCS):
         errors = read_linear(seen.last, seen.X).errors(seen.X, seen.y)
     else:
-        degree, verdicts = read_polynomial(seen.last, seen.X)
-        errors = verdicts.errors(seen.y)
+        degree, decisions = read_polynomial(seen.last, seen.X)
+        errors = decisions.errors(seen.y)
         if seen.last.kernel == "poly":
             sizes["degree"] = max(degree, 1) * sizes.get("degree", 1)
     by_pair = type(seen.last) in SVCS
@@ -45,7 +45,7 @@ ROUTE = growth_route(
     "vc-linear",
     covers="linear classifiers, and support vector classifiers with a polynomial kernel",
     recognises=lambda model: is_linear(model) or (type(model) in SVCS and model.kernel == "poly"),
-    reader=Reader(reading="sums", vet=_vet, read=_read, assumptions=(EXACT_SUMS,)),
+    reader=Reader(reading="sums", check=_check, read=_read, assumptions=(EXACT_SUMS,)),
     sizes=lambda evidence: {},
     log_growth=growth.linear,
     members=lambda evidence: f"classifiers that are linear in {inputs_in_words(evidence)}",

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.neural_network import MLPClassifier
 
-from genbound.models.networks import read_network, vet_network
+from genbound.models.networks import check_network, read_network
 from genbound.routes import absorbing
 from genbound.routes.all_rows import Seen
 from genbound.routes.reader import Reader
@@ -16,9 +16,9 @@ from genbound.routes.vc.linear import inputs_in_words
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
-    widths, verdicts = read_network(seen.last, seen.X)
+    widths, decisions = read_network(seen.last, seen.X)
     return {
-        **seen.counts(verdicts.errors(seen.y)),
+        **seen.counts(decisions.errors(seen.y)),
         "n_classes": len(seen.last.classes_),
         "widths": widths,
         **absorbing.sum_sizes(seen.front, seen.X.shape[1], job.evidence.X),
@@ -35,7 +35,7 @@ ROUTE = growth_route(
     "vc-network",
     covers="MLPClassifier with ReLU units",
     recognises=lambda model: type(model) is MLPClassifier,
-    reader=Reader(reading="sums", vet=vet_network, read=_read, assumptions=(EXACT_SUMS,)),
+    reader=Reader(reading="sums", check=check_network, read=_read, assumptions=(EXACT_SUMS,)),
     sizes=_sizes,
     log_growth=growth.network,
     members=lambda evidence: (

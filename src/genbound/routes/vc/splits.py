@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from genbound.models.front_columns import traced
-from genbound.models.front_shape import learns
+from genbound.models.preprocessing import learns, traced
 from genbound.models.trees import Cells, Tree
 from genbound.results.text import counted
 from genbound.routes.all_rows import Seen

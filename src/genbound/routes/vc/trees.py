@@ -24,10 +24,10 @@ def leaves_in_words(evidence: Evidence) -> str:
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
-    tree, verdicts = read_tree(seen.last, seen.X)
+    tree, decisions = read_tree(seen.last, seen.X)
     used = tree.features[tree.splits]
     shared = {
-        **seen.counts(verdicts.errors(seen.y)),
+        **seen.counts(decisions.errors(seen.y)),
         "n_classes": len(seen.last.classes_),
         "n_leaves": tree.n_leaves,
         **absorbing.threshold_sizes(seen.front, seen.X.shape[1], used, seen.n_flags),
@@ -45,7 +45,9 @@ ROUTE = growth_route(
     "vc-tree",
     covers="decision trees",
     recognises=lambda model: type(model) in TREES,
-    reader=Reader(reading="thresholds", vet=lambda last: require_exactly(last, TREES), read=_read),
+    reader=Reader(
+        reading="thresholds", check=lambda last: require_exactly(last, TREES), read=_read
+    ),
     sizes=lambda evidence: {**leaves_paid(evidence), **splits.choices(evidence)},
     log_growth=growth.tree,
     members=lambda e: f"trees of at most {leaves_in_words(e)}{splits.in_words(e)}",

@@ -1,20 +1,26 @@
-"""Training a user's estimator on some rows."""
+"""Training a user's estimator on some rows, and asking it about others."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
+from genbound.data.frames import unmasked
 from genbound.data.split import Rows
 from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.ties import with_fixed_ties
-from genbound.models.vetting import predicts_numbers
+from genbound.models.validation import opaque_parts, predicts_numbers
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted
+
+# Training a user's estimator on some rows.
 
 # Estimators that split their rows by class can refuse a class smaller than this.
 _RARE_BELOW = 10
@@ -94,3 +100,64 @@ def _explained(estimator: BaseEstimator, action: str, error: Exception) -> Input
         "Check that its settings suit the data and the number of rows.",
     )
     return InputError(f"{describe(estimator)} could not {action}: {cause.rstrip('.')}. {remedy}")
+
+
+# Rows are predicted in blocks, so that a model's work space does not grow with the table.
+_BLOCK = 50_000
+
+
+def predictions(model: BaseEstimator, rows: Rows) -> NDArray[Any]:
+    """Return the model's answer for each row, or say why it cannot give them."""
+    blocks = list(_in_blocks(model, rows))
+    return np.concatenate(blocks) if blocks else rows.y
+
+
+def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        with explained_refusals(model, "predict some of the rows"):
+            predicted = unmasked(model.predict(block.X))
+        if predicted.shape not in {(len(block),), (len(block), 1)}:
+            raise InputError(
+                f"{describe(model)} returned shape {predicted.shape} for "
+                f"{counted(len(block), 'row')}. Its predict method must return one label for each "
+                "row."
+            )
+        yield predicted.ravel()
+
+
+# A spot check that a model predicts each row on its own.
+
+_PROBE_BATCH = 256
+# Rows from each of the two batches to predict alone, when a step is the user's own code.
+_N_ALONE_IF_OPAQUE = 48
+# A regressor's answers may differ by rounding, up to this share of the largest.
+_ROUNDING = 1e-5
+
+
+def refuse_batch_effects(model: BaseEstimator, rows: Rows) -> None:
+    """Refuse a model whose answer for a row plainly depends on the rows predicted with it.
+
+    Such a model has no error rate of its own. Some rows are predicted together, then again in
+    two batches that are as unlike as possible, and some alone. This spot check cannot prove the
+    opposite, so the certificate still lists it as an assumption.
+    """
+    batch = rows[:_PROBE_BATCH]
+    together = predictions(model, batch)
+    numbers = together.dtype.kind == "f" and not hasattr(model, "classes_")
+    alike = together <= np.median(together) if numbers else together == together[0]
+    groups = [np.flatnonzero(group)[::-1] for group in (alike, ~alike) if group.any()]
+    n_alone = _N_ALONE_IF_OPAQUE if opaque_parts(model) else int(len(groups) == 1)
+    groups += [group[i : i + 1] for group in groups for i in range(min(n_alone, len(group)))]
+    apart = np.concatenate([predictions(model, batch[group]) for group in groups])
+    expected = together[np.concatenate(groups)]
+    if numbers:
+        differs = np.abs(apart - expected) > _ROUNDING * np.abs(together).max()
+    else:
+        differs = (apart != expected) & ~(pd.isna(apart) & pd.isna(expected))
+    if differs.any():
+        raise NotApplicableError(
+            f"{describe(model)} predicts a row differently in different batches, so it "
+            "has no single error rate. Remove the step that is random, or that computes "
+            "statistics across rows, at prediction time."
+        )

@@ -33,7 +33,7 @@ def predicts_numbers(estimator: Any) -> bool:
     return any(_is_trainable(part) and is_regressor(part) for part in _contenders(estimator))
 
 
-def vet(estimator: Any) -> None:
+def check_trainable(estimator: Any) -> None:
     """Refuse what cannot be trained afresh on a subset of the rows and then predict."""
     if isinstance(estimator, type):
         raise InputError(f"Pass an instance, not a class: write {estimator.__name__}().")

@@ -16,14 +16,14 @@ from genbound.results.types import Floats
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Decisions:
     """The class of each row, and whether it stands however the arithmetic is rounded."""
 
     labels: NDArray[Any]
     sure: NDArray[np.bool_]
 
     @classmethod
-    def of_scores(cls, scores: Floats, rounding: Any, classes: NDArray[Any]) -> "Verdicts":
+    def of_scores(cls, scores: Floats, rounding: Any, classes: NDArray[Any]) -> "Decisions":
         """Let the largest score win. A single score favours the second class if it is positive.
 
         `rounding` bounds the error of all the scores of a row.
@@ -34,7 +34,7 @@ class Verdicts:
         return cls(classes[scores.argmax(axis=1)], first - second > 2 * rounding)
 
     @classmethod
-    def of_duels(cls, scores: Floats, rounding: Any, classes: NDArray[Any]) -> "Verdicts":
+    def of_duels(cls, scores: Floats, rounding: Any, classes: NDArray[Any]) -> "Decisions":
         """Let each pair of classes vote. A positive score is a vote for the second of the two.
 
         The first class with the most votes wins.
@@ -48,8 +48,8 @@ class Verdicts:
         """Mark the rows that are wrong, or so near a boundary that rounding could decide."""
         return np.asarray(~self.sure | (self.labels != y))
 
-    def confirmed(self, model: BaseEstimator, X: Any) -> "Verdicts":
-        """Return the verdicts, unless the model departs from one that is sure."""
+    def confirmed(self, model: BaseEstimator, X: Any) -> "Decisions":
+        """Return the decisions, unless the model departs from one that is sure."""
         if (self.sure & (own_predictions(model, X) != self.labels)).any():
             raise not_reproduced(model)
         return self
