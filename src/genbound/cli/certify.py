@@ -12,9 +12,9 @@ from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
 from genbound.cli.reading import READING, File, Reading
 from genbound.cli.terminal import show, working
 from genbound.cli.values import Seed, random_state
+from genbound.results.arguments import check_delta
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
-from genbound.results.ledger import check_delta
 
 if TYPE_CHECKING:
     from genbound.tables.table import Table

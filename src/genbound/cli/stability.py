@@ -13,8 +13,8 @@ from cyclopts import Parameter
 from genbound.cli.figure_file import check_path, write_figure
 from genbound.cli.reading import READING, File, Reading
 from genbound.cli.terminal import show, show_text, working
+from genbound.results.arguments import check_delta
 from genbound.results.errors import InputError
-from genbound.results.ledger import check_delta
 from genbound.results.text import quoted
 
 _WORDS = {"none": None, "true": True, "false": False}

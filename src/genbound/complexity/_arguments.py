@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genbound.bounds._arguments import Floats as Floats
+from genbound.results.arguments import check_delta
 from genbound.results.errors import InputError
-from genbound.results.ledger import check_delta
 from genbound.results.quantity import Quantity
 from genbound.results.text import listed
 

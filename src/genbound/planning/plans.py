@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from genbound import bounds
 from genbound.bounds._arguments import reals
 from genbound.planning.power import least_rows, rows_for_class, sizes_for
+from genbound.results.arguments import check_delta, check_n_candidates
 from genbound.results.errors import InputError
-from genbound.results.ledger import check_delta, check_n_candidates
 from genbound.results.text import bulleted, confidence, counted, percent_down, wrapped
 
 # What `plan` hands back.

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from genbound.data.labels import as_numbers, check_positive, looks_continuous
 from genbound.data.sample import Sample, as_seed
 from genbound.data.split import Shuffle
+from genbound.results.arguments import check_delta, check_n_candidates
 from genbound.results.errors import InputError
-from genbound.results.ledger import check_delta, check_n_candidates
 from genbound.results.loss import Loss, LossName
 from genbound.results.text import listed, quoted
 from genbound.results.types import Progress
