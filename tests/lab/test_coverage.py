@@ -11,12 +11,12 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import genbound
 from genbound.cli import main
 from genbound.lab import Coverage, measure_coverage
-from genbound.lab.coverage import campaign, truth, ways
-from genbound.lab.coverage.cell import cells
+from genbound.lab.coverage import campaign, truth
+from genbound.lab.coverage.campaign import CellResult, Trial
+from genbound.lab.coverage.cell import cells, fitted, sorted_rows, trained
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.problems import PROBLEMS, problem
-from genbound.lab.coverage.result import CellResult, Trial
 from genbound.routes.registry import ROUTES
 from problems import misses_too_often
 
@@ -36,8 +36,8 @@ def cell_of(way, problem):
 def test_every_route_has_cells_for_each_call_and_problem_that_it_serves(route):
     own = [cell for cell in GRID if cell.route == route.name and not cell.rivals]
     used = {cell.way for cell in own}
-    assert (ways.trained in used) == bool(route.run)
-    assert (ways.fitted in used) == bool(route.run_fitted)
+    assert (trained in used) == bool(route.run)
+    assert (fitted in used) == bool(route.run_fitted)
     unserved = {"multi-class"} if route.name == "rademacher-stumps" else set()
     if route.losses == ("zero-one",):
         unserved.add("regression")
@@ -86,7 +86,7 @@ def test_an_ordered_cell_holds_where_its_control_is_caught(setting, monkeypatch)
 
 def test_a_route_with_a_broken_bound_fails_the_command(monkeypatch, capsys):
     monkeypatch.setattr(genbound.bounds, "binomial_upper", lambda k, n, delta: k / n)
-    monkeypatch.setattr(campaign, "CELLS", (cell_of(ways.trained, "coin-flip"),))
+    monkeypatch.setattr(campaign, "CELLS", (cell_of(trained, "coin-flip"),))
     assert main(["lab", "coverage", "--trials", "40"]) == 1
     printed = capsys.readouterr()
     assert "FAILS: holdout, coin-flip" in printed.out
@@ -95,15 +95,15 @@ def test_a_route_with_a_broken_bound_fails_the_command(monkeypatch, capsys):
 
 @pytest.mark.usefixtures("one_shuffle")
 def test_one_shuffle_for_every_sorted_table_would_fail(monkeypatch):
-    (found,) = run(monkeypatch, [cell_of(ways.sorted_rows, "imbalanced")], 10).cells
+    (found,) = run(monkeypatch, [cell_of(sorted_rows, "imbalanced")], 10).cells
     assert (found.verdict, found.fault) == ("FAILS", None)
 
 
 @pytest.mark.parametrize(
     ("chosen", "fault"),
     [
-        (cells("vc-linear", ways.trained, TREE, 50, "noisy"), "from the route vc-tree"),
-        (cells("stability", ways.trained, TREE, 50, "noisy"), "Every trial was refused"),
+        (cells("vc-linear", trained, TREE, 50, "noisy"), "from the route vc-tree"),
+        (cells("stability", trained, TREE, 50, "noisy"), "Every trial was refused"),
         (cells("holdout", lambda cell, rng: 1 / 0, TREE, 50, "noisy"), "ZeroDivisionError"),
     ],
 )

@@ -1,7 +1,6 @@
 """Experiments that measure and illustrate. Nothing here is a certificate."""
 
-from genbound.lab.coverage.campaign import measure_coverage
-from genbound.lab.coverage.result import Coverage
+from genbound.lab.coverage.campaign import Coverage, measure_coverage
 from genbound.lab.experiments import EXPERIMENTS
 from genbound.lab.experiments.experiment import Outcome
 from genbound.lab.loss_check import LossCheck, check_loss

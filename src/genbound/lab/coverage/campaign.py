@@ -1,31 +1,199 @@
-"""Running the cells, and judging each by how often its claims were wrong."""
+"""Running the cells, and reporting how often the claims of each were wrong."""
 
 import math
 import time
 import warnings
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy import stats
 
 from genbound.data.sample import as_seed
-from genbound.lab.coverage.cell import Cell
+from genbound.lab.coverage.cell import DELTA, Cell
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.problems import PROBLEMS
-from genbound.lab.coverage.result import FALSE_ALARM, CellResult, Coverage, Trial
 from genbound.lab.parallel import workers
+from genbound.lab.tables import aligned, written
 from genbound.learners._settings import whole
 from genbound.results.errors import InputError, NotApplicableError
-from genbound.results.text import listed, quoted
+from genbound.results.text import counted, listed, printable, quoted, wrapped
 from genbound.results.types import Progress
 
+# The most chance that a whole campaign fails a sound route.
+_FALSE_ALARM = 0.01
 CELLS = (*CONTROLS, *GRID)
 # Shared among all the cells, so that a cell has the same verdict in any selection.
-LEVEL = FALSE_ALARM / len(CELLS)
+LEVEL = _FALSE_ALARM / len(CELLS)
 _TRIALS_PER_TASK = 20
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The outcome for one sample. There is no bound after a refusal or a crash."""
+
+    seconds: float
+    wrong: bool = False
+    bound: float | None = None
+    risk: float = 0.0
+    refusal: str | None = None
+    fault: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellResult:
+    """The counts of one cell.
+
+    Attributes
+    ----------
+    route, problem, n_rows, setting, delta
+        What ran. For a control, `route` is its name.
+    n_trials, n_wrong, n_vacuous, n_refused
+        The trials, and those with a false claim, a bound that every model meets, or no bound.
+    median_gap
+        The median of the bound less the true risk, in units of `loss_max`.
+    p_value
+        The chance of at least `n_wrong`, were each trial wrong with probability `delta`.
+    verdict
+        "holds" or "FAILS" for a route, and "caught" or "MISSED" for a control.
+    fault
+        A crash, a certificate from another route, or the reason why every trial was refused.
+    seconds
+        The processor time that the trials took.
+    """
+
+    route: str
+    problem: str
+    n_rows: int
+    setting: str
+    delta: float
+    n_trials: int
+    n_wrong: int
+    n_vacuous: int
+    n_refused: int
+    median_gap: float | None
+    p_value: float
+    verdict: str
+    fault: str | None
+    seconds: float = field(compare=False)
+
+    @classmethod
+    def of(cls, cell: Cell, trials: Sequence[Trial], level: float, *, control: bool) -> Self:
+        """Count the trials, and judge them by a one-sided binomial test."""
+        issued = [(trial.bound, trial.risk) for trial in trials if trial.bound is not None]
+        fault = next((trial.fault for trial in trials if trial.fault), None)
+        if not issued and not fault:
+            fault = f"Every trial was refused. {trials[0].refusal}"
+        n_wrong = sum(trial.wrong for trial in trials)
+        p_value = float(stats.binom.sf(n_wrong - 1, len(trials), cell.delta))
+        if control:
+            verdict = "caught" if p_value <= level and not fault else "MISSED"
+        else:
+            verdict = "FAILS" if p_value <= level or fault else "holds"
+        return cls(
+            route=cell.route,
+            problem=cell.problem,
+            n_rows=cell.n_rows,
+            setting=cell.setting,
+            delta=cell.delta,
+            n_trials=len(trials),
+            n_wrong=n_wrong,
+            n_vacuous=sum(bound >= 1 for bound, _ in issued),
+            n_refused=sum(trial.refusal is not None for trial in trials),
+            median_gap=float(np.median([b - risk for b, risk in issued])) if issued else None,
+            p_value=p_value,
+            verdict=verdict,
+            fault=fault,
+            seconds=sum(trial.seconds for trial in trials),
+        )
+
+    @property
+    def passed(self) -> bool:
+        """Whether a route held, or a control was caught."""
+        return self.verdict in ("holds", "caught")
+
+    def __str__(self) -> str:
+        return printable(
+            f"{self.verdict}: {self.route}, {self.problem}, {self.setting}: {self.n_wrong:,} of "
+            f"{self.n_trials:,} wrong, {self.n_vacuous:,} vacuous, {self.n_refused:,} refused, "
+            f"median gap {written(self.median_gap)}. {self.fault or ''}".rstrip()
+        )
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The result of `measure_coverage`.
+
+    Attributes
+    ----------
+    cells : tuple
+        For each cell: `route`, `problem`, `n_rows`, `setting`, `delta`, `n_trials`, `n_wrong`,
+        `n_vacuous`, `n_refused`, `median_gap`, `p_value`, `verdict`, `passed`, `fault` and
+        `seconds`.
+    n_trials : int
+        The trials in each cell.
+    level : float
+        A cell whose `p_value` is at most this is wrong too often.
+    seed : int
+        Passing it as `random_state` repeats the run.
+    """
+
+    cells: tuple[CellResult, ...]
+    n_trials: int
+    level: float
+    seed: int
+
+    @property
+    def passed(self) -> bool:
+        """Whether every route held, and every control was caught."""
+        return all(cell.passed for cell in self.cells)
+
+    def summary(self) -> str:
+        """A line for each route or control, then the test, and any cell that did not pass."""
+        routes: dict[str, list[CellResult]] = {}
+        for cell in self.cells:
+            routes.setdefault(cell.route, []).append(cell)
+        lines = [_line(route, cells) for route, cells in routes.items()]
+        table = aligned({name: [line[name] for line in lines] for name in lines[0]})
+        limits = " and ".join(
+            f"from {int(stats.binom.isf(self.level, self.n_trials, delta)) + 1:,} wrong trials on "
+            f"at delta = {delta}"
+            for delta in sorted({cell.delta for cell in self.cells}, reverse=True)
+        )
+        test = (
+            f"{counted(len(self.cells), 'cell')} of {counted(self.n_trials, 'trial')}, seed "
+            f"{self.seed}. A cell is wrong too often {limits} (one-sided binomial test, level "
+            f"{self.level:.2g})."
+        )
+        ending = [str(cell) for cell in self.cells if not cell.passed] or ["Every cell passed."]
+        return "\n\n".join([table, *map(wrapped, [test, *ending])])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that `json` can write."""
+        cells = [asdict(cell) for cell in self.cells]
+        return {"passed": self.passed, "delta": DELTA, **asdict(self), "cells": cells}
+
+    def __str__(self) -> str:
+        return self.summary()
+
+
+def _line(route: str, cells: Sequence[CellResult]) -> dict[str, Any]:
+    n_trials = sum(cell.n_trials for cell in cells)
+    gaps = [cell.median_gap for cell in cells if cell.median_gap is not None]
+    return {
+        "route or control": route,
+        "cells": len(cells),
+        "most wrong": max(cell.n_wrong for cell in cells),
+        "% vacuous": round(100 * sum(cell.n_vacuous for cell in cells) / n_trials, 1),
+        "% refused": round(100 * sum(cell.n_refused for cell in cells) / n_trials, 1),
+        "least gap": round(min(gaps), 3) if gaps else None,
+        "median gap": round(float(np.median(gaps)), 3) if gaps else None,
+        "verdict": min(cells, key=lambda cell: cell.passed).verdict,
+    }
 
 
 def measure_coverage(

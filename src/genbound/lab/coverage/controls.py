@@ -7,11 +7,10 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from genbound import bounds
-from genbound.lab.coverage.cell import DELTA, Cell, cells
+from genbound.lab.coverage.cell import DELTA, Cell, cells, grouped_sample, other_model
 from genbound.lab.coverage.ordered import ordered_cells
 from genbound.lab.coverage.problems import Array, problem
 from genbound.lab.coverage.truth import Check, risk
-from genbound.lab.coverage.ways import grouped_sample, other_model
 from genbound.results.loss import Loss
 
 _N_MODELS = 10

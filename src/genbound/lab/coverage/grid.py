@@ -4,8 +4,10 @@ A route meets each problem that it can serve, through `certify` or `certify_fitt
 small, so that the campaign is quick, but large enough for most bounds to be below 1.
 """
 
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+from sklearn.base import RegressorMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import Ridge
@@ -14,10 +16,8 @@ from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 from genbound.complexity import Halfspaces, Trees
-from genbound.lab.coverage.cell import cells
-from genbound.lab.coverage.middle_row import MiddleRow
-from genbound.lab.coverage.ordered import ordered_cells
-from genbound.lab.coverage.ways import (
+from genbound.lab.coverage.cell import (
+    cells,
     fitted,
     grouped,
     heldout,
@@ -28,7 +28,9 @@ from genbound.lab.coverage.ways import (
     trained,
     watched,
 )
+from genbound.lab.coverage.ordered import ordered_cells
 from genbound.learners import (
+    CompressionScheme,
     CondensedNeighbors,
     Medoids,
     Perceptron,
@@ -38,6 +40,24 @@ from genbound.learners import (
     StableSGD,
     StableSGDRegressor,
 )
+
+
+class MiddleRow(RegressorMixin, CompressionScheme):  # type: ignore[misc]
+    """Keeps the row with the median target, and predicts that target everywhere.
+
+    It is a scheme such as a user might write, since genbound has none that compresses a regression.
+    """
+
+    def compress(self, X: Any, y: Any) -> Any:
+        return [np.argsort(y)[len(y) // 2]]
+
+    def reconstruct(self, X: Any, y: Any) -> Self:
+        self.target_ = y[0]
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return np.full(len(X), self.target_)
+
 
 _ALL = "separable noisy coin-flip wide imbalanced multi-class ties"
 _SOME = "separable coin-flip multi-class ties"
