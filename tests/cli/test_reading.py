@@ -51,6 +51,6 @@ def test_a_named_pipe_is_read_once(tmp_path, certificate):
 
 def test_the_flags_load_no_heavy_library():
     code = (
-        "import sys, genbound.cli.reading; print({'pandas', 'pyarrow', 'sklearn'} & {*sys.modules})"
+        "import sys, genbound.cli.flags; print({'pandas', 'pyarrow', 'sklearn'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

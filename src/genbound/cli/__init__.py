@@ -14,13 +14,11 @@ from genbound.cli.certify import certify, compare
 from genbound.cli.delivery import CheckFailed
 from genbound.cli.demo import demo
 from genbound.cli.evaluate import evaluate
+from genbound.cli.flags import as_typed
 from genbound.cli.inspect import inspect
-from genbound.cli.lab import lab
-from genbound.cli.predict import predict
-from genbound.cli.stability import stability
+from genbound.cli.lab import lab, stability
+from genbound.cli.runs import predict, verify
 from genbound.cli.terminal import checked_output, show_note
-from genbound.cli.values import as_typed
-from genbound.cli.verify import verify
 from genbound.results.errors import InputError, NotApplicableError
 
 _CHECK_FAILED = 1
@@ -54,8 +52,12 @@ app.command(predict)
 app.command(stability)
 app.command(verify)
 # These read their flags from functions that need SciPy, so they load only when they are run.
-app.command("genbound.cli.bound:bound", name="bound", help="Calculate a pure bound from numbers.")
-app.command("genbound.cli.plan:plan", name="plan", help="Find the rows needed to show a target.")
+app.command(
+    "genbound.cli.calculators:bound", name="bound", help="Calculate a pure bound from numbers."
+)
+app.command(
+    "genbound.cli.calculators:plan", name="plan", help="Find the rows needed to show a target."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,9 +9,8 @@ from cyclopts import Parameter
 
 import genbound
 from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
-from genbound.cli.reading import READING, File, Reading
+from genbound.cli.flags import READING, File, Reading, Seed, random_state
 from genbound.cli.terminal import show, working
-from genbound.cli.values import Seed, random_state
 from genbound.results.arguments import check_delta
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError

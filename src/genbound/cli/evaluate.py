@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from genbound.cli.delivery import DELIVERY, RISK, Delivery, Risk
-from genbound.cli.reading import FILE_FORM, File, FileForm
+from genbound.cli.flags import FILE_FORM, File, FileForm, Seed, random_state
 from genbound.cli.terminal import working
-from genbound.cli.values import Seed, random_state
 from genbound.tables.options import Task
 
 

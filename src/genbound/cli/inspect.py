@@ -1,6 +1,6 @@
 """`genbound inspect`."""
 
-from genbound.cli.reading import READING, File, Reading
+from genbound.cli.flags import READING, File, Reading
 from genbound.cli.terminal import show_json, show_text, working
 
 

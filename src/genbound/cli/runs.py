@@ -1,16 +1,51 @@
-"""`genbound predict`. Heavy libraries load only once it runs."""
+"""`genbound verify` and `genbound predict`. Heavy libraries load only once a command runs."""
 
 import io
 import math
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
-from genbound.cli.reading import FILE_FORM, File, FileForm
-from genbound.cli.terminal import show_note, show_text, working
+from cyclopts import Parameter
+
+import genbound
+from genbound.cli.delivery import CheckFailed
+from genbound.cli.flags import FILE_FORM, File, FileForm
+from genbound.cli.terminal import show, show_note, show_text, working
 from genbound.results.errors import InputError
 from genbound.results.text import printable, quoted
 from genbound.runs.json_text import json_text
+
+
+def verify(
+    folder: Path,
+    file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    json: bool = False,
+    form: FileForm = FILE_FORM,
+) -> None:
+    """Recompute a saved run's bound and, given its data, its evidence. Status 1 if any differs.
+
+    Parameters
+    ----------
+    folder
+        A run that was saved with --out.
+    file
+        The table that was certified, in any format. It is read with the flags of that run,
+        unless you give any of your own. - is standard input.
+    json
+        Print one JSON object.
+    """
+    with working() as progress:
+        progress("Verifying", 0, 1)
+        from genbound.runs.verifying import verify_file
+
+        found = genbound.verify(folder) if file is None else verify_file(folder, file, form)
+    show(found, as_json=json)
+    if not found.ok:
+        raise CheckFailed(found.verdict)
 
 
 def predict(
