@@ -118,7 +118,7 @@ def test_a_new_setting_is_refused_by_name_even_at_its_default(model, method, kin
 
 
 @pytest.mark.parametrize(("step", "method"), [(StandardScaler, "vc"), (Normalizer, "pac-bayes")])
-def test_a_front_with_a_new_setting_is_frozen_or_refused(step, method, monkeypatch):
+def test_preprocessing_with_a_new_setting_is_frozen_or_refused(step, method, monkeypatch):
     model = make_pipeline(step(), clone(LINE)).fit(X, Y)
     certify_fitted(model, X, Y, method=method)
     add_setting(step, monkeypatch)

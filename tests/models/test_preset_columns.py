@@ -190,8 +190,8 @@ def test_whole_numbers_are_names_too(names):
 
 def test_a_pipeline_saved_from_polars_predicts_a_file(tmp_path, predicted):
     X = pl.DataFrame({"noise": NOISE, "shift": np.where(LATE, "late", "early")})
-    front = make_column_transformer((OneHotEncoder(), ["shift"]), remainder="passthrough")
-    certificate = genbound.certify(make_pipeline(front, LogisticRegression()), X, LATE)
+    encoder = make_column_transformer((OneHotEncoder(), ["shift"]), remainder="passthrough")
+    certificate = genbound.certify(make_pipeline(encoder, LogisticRegression()), X, LATE)
     genbound.save(certificate, tmp_path / "run", X, LATE)
     assert predicted(X.to_pandas()) == LATE.tolist()
     assert genbound.verify(tmp_path / "run", X, LATE).ok

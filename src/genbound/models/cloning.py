@@ -25,6 +25,7 @@ _MANY = 30
 # Beyond this many references, a setting's logger or stream could lead to any model in the process.
 _FARTHEST = 6
 _DEEPEST = 30
+_SEEDS = 2**31 - 1
 _UNFITTED = "Pass a newly built estimator that has never been fitted."
 
 
@@ -37,6 +38,20 @@ def fresh(estimator: Any) -> Any:
             f"{type(estimator).__name__} cannot be cloned: {error} Give it settings that can be "
             "copied, and store them unchanged in its constructor."
         ) from error
+
+
+def seeded_clone(estimator: BaseEstimator, rng: np.random.Generator) -> BaseEstimator:
+    """Return an unfitted copy in which every unset `random_state` has a value of its own."""
+    twin: BaseEstimator = fresh(estimator)
+    for part in list(parts(twin)):
+        if isinstance(part, type):
+            continue
+        if hasattr(part, "get_params"):
+            if part.get_params(deep=False).get("random_state", "absent") is None:
+                part.set_params(random_state=int(rng.integers(_SEEDS)))
+        elif hasattr(part, "get_n_splits") and getattr(part, "random_state", "absent") is None:
+            part.random_state = int(rng.integers(_SEEDS))
+    return twin
 
 
 def refuse_memory(estimator: Any) -> None:
@@ -197,22 +212,3 @@ def _referred_to(function: Any) -> list[Any]:
         with suppress(ValueError):
             found.append(cell.cell_contents)
     return found
-
-
-# Making an estimator's randomness repeatable.
-
-_SEEDS = 2**31 - 1
-
-
-def seeded_clone(estimator: BaseEstimator, rng: np.random.Generator) -> BaseEstimator:
-    """Return an unfitted copy in which every unset `random_state` has a value of its own."""
-    twin: BaseEstimator = fresh(estimator)
-    for part in list(parts(twin)):
-        if isinstance(part, type):
-            continue
-        if hasattr(part, "get_params"):
-            if part.get_params(deep=False).get("random_state", "absent") is None:
-                part.set_params(random_state=int(rng.integers(_SEEDS)))
-        elif hasattr(part, "get_n_splits") and getattr(part, "random_state", "absent") is None:
-            part.random_state = int(rng.integers(_SEEDS))
-    return twin

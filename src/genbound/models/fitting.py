@@ -20,8 +20,6 @@ from genbound.models.validation import opaque_parts, predicts_numbers
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted
 
-# Training a user's estimator on some rows.
-
 # Estimators that split their rows by class can refuse a class smaller than this.
 _RARE_BELOW = 10
 
@@ -39,6 +37,13 @@ _REMEDIES = {
     "unknown categor": "Give the encoder handle_unknown='ignore'.",
     "could not convert": "Put an encoder for text in front of it in a Pipeline, or use a preset.",
 }
+# Rows are predicted in blocks, so that a model's work space does not grow with the table.
+_BLOCK = 50_000
+_PROBE_BATCH = 256
+# Rows from each of the two batches to predict alone, when a step is the user's own code.
+_N_ALONE_IF_OPAQUE = 48
+# A regressor's answers may differ by rounding, up to this share of the largest.
+_ROUNDING = 1e-5
 
 
 def train(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
@@ -102,10 +107,6 @@ def _explained(estimator: BaseEstimator, action: str, error: Exception) -> Input
     return InputError(f"{describe(estimator)} could not {action}: {cause.rstrip('.')}. {remedy}")
 
 
-# Rows are predicted in blocks, so that a model's work space does not grow with the table.
-_BLOCK = 50_000
-
-
 def predictions(model: BaseEstimator, rows: Rows) -> NDArray[Any]:
     """Return the model's answer for each row, or say why it cannot give them."""
     blocks = list(_in_blocks(model, rows))
@@ -124,15 +125,6 @@ def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:
                 "row."
             )
         yield predicted.ravel()
-
-
-# A spot check that a model predicts each row on its own.
-
-_PROBE_BATCH = 256
-# Rows from each of the two batches to predict alone, when a step is the user's own code.
-_N_ALONE_IF_OPAQUE = 48
-# A regressor's answers may differ by rounding, up to this share of the largest.
-_ROUNDING = 1e-5
 
 
 def refuse_batch_effects(model: BaseEstimator, rows: Rows) -> None:

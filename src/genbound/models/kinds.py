@@ -219,7 +219,7 @@ NODE_FIELDS = frozenset(
     }
 )
 # The values that stand for a leaf, or for comparing one feature with a threshold.
-NODE_KINDS = {"split_kind": (-1, 0), "is_categorical": (0,), "is_leaf": (0, 1)}
+_NODE_KINDS = {"split_kind": (-1, 0), "is_categorical": (0,), "is_leaf": (0, 1)}
 
 
 SVCS = {NuSVC, SVC}
@@ -271,7 +271,7 @@ def known_nodes(nodes: NDArray[Any], model: Any) -> NDArray[Any]:
     for name in nodes.dtype.names or ():
         if name not in NODE_FIELDS:
             unknown = f"the field {name!r}"
-        elif name in NODE_KINDS and (odd := np.setdiff1d(nodes[name], NODE_KINDS[name])).size:
+        elif name in _NODE_KINDS and (odd := np.setdiff1d(nodes[name], _NODE_KINDS[name])).size:
             unknown = f"{name}={odd[0]}"
         else:
             continue

@@ -1,4 +1,4 @@
-"""A plain description of a fitted linear classifier."""
+"""A plain description of a fitted linear classifier, and copies of it with rounded weights."""
 
 import copy
 import math
@@ -44,6 +44,7 @@ _LINEAR = {
     learners.Perceptron,
 }
 _CLIPPING = {learners.RegularizedClassifier, learners.StableSGD}
+_DOUBLE_DIGITS = 53
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,11 +145,6 @@ def _doubted(linear: LinearModel, X: Any, predicted: NDArray[Any]) -> NDArray[np
     best = scores[:, 0] > 0 if len(linear.classes) == 2 else scores.argmax(axis=1)
     described = linear.classes[best.astype(np.intp)]
     return np.asarray(~linear.errors(X, described) & (predicted != described))
-
-
-# A copy of a linear classifier whose weights are small whole multiples of a power of two.
-
-_DOUBLE_DIGITS = 53
 
 
 def rounded(model: BaseEstimator, linear: LinearModel, n_digits: int) -> BaseEstimator:

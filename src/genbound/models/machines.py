@@ -30,6 +30,7 @@ from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 
 _N_CONFIRMED_ROWS = 256
+_MOST_KERNEL_ENTRIES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -199,11 +200,6 @@ def _confirm(model: BaseEstimator, scores: list[Score], X: Any) -> None:
         # Breaking ties in another way never unseats a class that wins all its duels.
         by_vote = copy.copy(model).set_params(break_ties=False)
         Decisions.of_duels(own, 0, model.classes_).confirmed(by_vote, X)
-
-
-# A plain description of a support vector classifier with a linear or polynomial kernel.
-
-_MOST_KERNEL_ENTRIES = 4_000_000
 
 
 def check_polynomial(model: BaseEstimator) -> None:

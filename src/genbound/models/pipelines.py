@@ -1,4 +1,4 @@
-"""Taking a model apart into its front, which prepares the features, and its last step."""
+"""Taking a model apart into its preprocessing and its last step."""
 
 from collections import Counter
 from typing import Any, TypeAlias
@@ -23,8 +23,8 @@ def preprocessing_and_last(model: BaseEstimator) -> tuple[list[Step], BaseEstima
     Nested pipelines are flattened, and a fitted search stands for its winner. A subclass of
     `Pipeline` may predict in its own way, so it counts as a single step.
     """
-    *front, (_, last) = _flattened("model", search_winner(model))
-    return [(name, step) for name, step in front if step not in (None, "passthrough")], last
+    *preprocessing, (_, last) = _flattened("model", search_winner(model))
+    return [(name, step) for name, step in preprocessing if step not in (None, "passthrough")], last
 
 
 def last_step(model: BaseEstimator) -> BaseEstimator:
@@ -32,33 +32,36 @@ def last_step(model: BaseEstimator) -> BaseEstimator:
     return preprocessing_and_last(model)[1]
 
 
-def transformed(front: list[Step], X: Any) -> Any:
+def transformed(preprocessing: list[Step], X: Any) -> Any:
     """Pass rows through fitted steps, one at a time if their ties could depend on the batch."""
-    if not preprocessing_meets_ties(front) or (n_rows := shape_of(X := indexable(X))[0]) < 2:
-        return _through(front, X)
+    if (
+        not preprocessing_meets_ties(preprocessing)
+        or (n_rows := shape_of(X := indexable(X))[0]) < 2
+    ):
+        return _through(preprocessing, X)
     with threadpool_limits(1):
-        rows = [_through(front, take(X, i)) for i in np.arange(n_rows)[:, None]]
+        rows = [_through(preprocessing, take(X, i)) for i in np.arange(n_rows)[:, None]]
     return sparse.vstack(rows) if sparse.issparse(rows[0]) else np.vstack(rows)
 
 
-def _through(front: list[Step], X: Any) -> Any:
-    for _, step in front:
+def _through(preprocessing: list[Step], X: Any) -> Any:
+    for _, step in preprocessing:
         X = step.transform(X)
     return X
 
 
 def with_last(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
-    """Return a model that shares the front of `model`, and ends in `last`."""
-    front = preprocessing_and_last(model)[0]
-    return joined(front, last, _flattened("model", search_winner(model))[-1][0])
+    """Return a model that shares the preprocessing of `model`, and ends in `last`."""
+    preprocessing = preprocessing_and_last(model)[0]
+    return joined(preprocessing, last, _flattened("model", search_winner(model))[-1][0])
 
 
-def joined(front: list[Step], last: BaseEstimator, name: str = "model") -> BaseEstimator:
+def joined(preprocessing: list[Step], last: BaseEstimator, name: str = "model") -> BaseEstimator:
     """Return the steps as one model."""
-    steps = [*front, (name, last)]
+    steps = [*preprocessing, (name, last)]
     uses = Counter(name for name, _ in steps)
     named = [(f"{n}-{i}" if uses[n] > 1 else n, step) for i, (n, step) in enumerate(steps)]
-    return Pipeline(named) if front else last
+    return Pipeline(named) if preprocessing else last
 
 
 def _flattened(name: str, model: Any) -> list[Step]:

@@ -1,4 +1,11 @@
-"""What fitted preprocessing may have learnt, and which classes of models are closed under it."""
+"""What fitted preprocessing may have learnt, and which classes of models are closed under it.
+
+A class is closed under some preprocessing if it holds the whole model that any fit of those steps
+could give. That is judged by their types and settings alone: each path from a raw column to the
+last step is spelt as a word, with a letter for each step. The answer reads no rows, so it may
+decide how a table is split. Once the steps are fitted, `traced` follows each of their columns back
+to fixed functions of the raw row. The argument is in docs/proofs/counting.md.
+"""
 
 import math
 import re
@@ -9,7 +16,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from sklearn import decomposition, feature_selection, preprocessing, random_projection
+from sklearn import decomposition, feature_selection, random_projection
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -18,7 +25,20 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures
+from sklearn.preprocessing import (
+    Binarizer,
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    PowerTransformer,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from genbound.models.decisions import known_layout
 from genbound.models.encoding import TableEncoder
@@ -26,8 +46,6 @@ from genbound.models.kinds import is_exactly, refuse_unknown_settings
 from genbound.models.parts import parts
 from genbound.models.pipelines import Step, preprocessing_and_last
 from genbound.results.errors import NotApplicableError
-
-# Refusing preprocessing that may have learnt from the rows that serve as evidence.
 
 # Fitting these reads the number of columns at most.
 _STATELESS = {
@@ -76,11 +94,6 @@ def is_stateless(step: Any) -> bool:
     return False
 
 
-# Whether a class of trees or of sums absorbs a front, judged by its types and settings alone.
-#
-# Each way from a raw column to the last step is spelt as a word, with a letter for each step. The
-# answer reads no rows, so it may decide how a table is split.
-
 # How a last step reads its columns: it compares one with a threshold, or it adds them up.
 Reading: TypeAlias = Literal["thresholds", "sums"]
 
@@ -107,54 +120,63 @@ _LETTERS = {
     feature_selection.SelectPercentile: SELECT,
     feature_selection.SequentialFeatureSelector: SELECT,
     feature_selection.VarianceThreshold: SELECT,
-    preprocessing.MaxAbsScaler: AFFINE,
-    preprocessing.MinMaxScaler: AFFINE,
-    preprocessing.OneHotEncoder: ONE_HOT,
-    preprocessing.OrdinalEncoder: ORDINAL,
-    preprocessing.PolynomialFeatures: POWERS,
-    preprocessing.PowerTransformer: MONOTONE,
-    preprocessing.QuantileTransformer: MONOTONE,
-    preprocessing.RobustScaler: AFFINE,
-    preprocessing.StandardScaler: AFFINE,
+    MaxAbsScaler: AFFINE,
+    MinMaxScaler: AFFINE,
+    OneHotEncoder: ONE_HOT,
+    OrdinalEncoder: ORDINAL,
+    PolynomialFeatures: POWERS,
+    PowerTransformer: MONOTONE,
+    QuantileTransformer: MONOTONE,
+    RobustScaler: AFFINE,
+    StandardScaler: AFFINE,
     random_projection.GaussianRandomProjection: PROJECT,
     random_projection.SparseRandomProjection: PROJECT,
 }
 _UNLEARNT = re.compile("[FQC]*")
 # Fixed steps come first. Then a column is scaled or else encoded, with at most one imputer. No
 # branching follows a step whose width depends on the rows, since positions would too.
-_ABSORBED = {
+_CLOSED_UNDER = {
     "thresholds": re.compile("[FQC]*([AMC]*(I[AMC]*|J)?|(IC*)?[EO])[AMS]*"),
     "sums": re.compile("([FQC]*F)?([AC]*(I[AC]*|J)?|C*(IC*)?[EO])[ASPQ]*"),
 }
 
 
-def obstacle(front: list[Step], reading: Reading) -> str | None:
-    """Name the first step that the class does not absorb, or return None."""
-    for way in _ways(front):
+# An unfitted `TableEncoder` becomes this, or a part of it.
+_TABLE_ENCODER = ColumnTransformer(
+    [
+        ("numbers", SimpleImputer(add_indicator=True), []),
+        ("text", OneHotEncoder(handle_unknown="infrequent_if_exist"), []),
+    ]
+)
+
+
+def obstacle(preprocessing: list[Step], reading: Reading) -> str | None:
+    """Name the first step under which the class is not closed, or return None."""
+    for path in _paths(preprocessing):
         word = ""
-        for step in way:
+        for step in path:
             word += letters(step)
             # A fixed step can still make amends for the powers before it.
-            if not (_UNLEARNT.fullmatch(word) or _ABSORBED[reading].fullmatch(word)):
+            if not (_UNLEARNT.fullmatch(word) or _CLOSED_UNDER[reading].fullmatch(word)):
                 return type(step).__name__
-        if not _ABSORBED[reading].fullmatch(word):
-            return type(way[-1]).__name__
+        if not _CLOSED_UNDER[reading].fullmatch(word):
+            return type(path[-1]).__name__
     return None
 
 
-def steps_of(front: list[Step], *kinds: str) -> list[Any]:
+def steps_of(preprocessing: list[Step], *kinds: str) -> list[Any]:
     """List the steps, at any depth, that have one of these letters."""
-    return [s for way in _ways(front) for s in way if set(letters(s)) & set(kinds)]
+    return [s for path in _paths(preprocessing) for s in path if set(letters(s)) & set(kinds)]
 
 
-def learns(front: list[Step]) -> bool:
+def learns(preprocessing: list[Step]) -> bool:
     """Say whether any step may learn from the rows."""
-    return not all(map(_UNLEARNT.fullmatch, _words(front)))
+    return not all(map(_UNLEARNT.fullmatch, _words(preprocessing)))
 
 
-def hides_degree(front: list[Step]) -> bool:
+def hides_degree(preprocessing: list[Step]) -> bool:
     """Say whether a fixed step follows some powers, so that they pass for raw columns."""
-    return any(FIXED in word.partition(POWERS)[2] for word in _words(front))
+    return any(FIXED in word.partition(POWERS)[2] for word in _words(preprocessing))
 
 
 def letters(step: Any) -> str:
@@ -178,7 +200,7 @@ def letters(step: Any) -> str:
         if has_bucket(step):
             return UNKNOWN
         return ORDINAL if isinstance(step.categories, str) else FIXED
-    if type(step) is preprocessing.QuantileTransformer:
+    if type(step) is QuantileTransformer:
         # The zeros of a sparse matrix stay 0. These settings move other values past it.
         moves_zero = step.output_distribution != "uniform" or step.ignore_implicit_zeros
         return UNKNOWN if moves_zero else MONOTONE
@@ -190,38 +212,27 @@ def has_bucket(encoder: Any) -> bool:
     return encoder.min_frequency is not None or encoder.max_categories is not None
 
 
-def _words(front: list[Step]) -> Iterator[str]:
-    return ("".join(map(letters, way)) for way in _ways(front))
+def _words(preprocessing: list[Step]) -> Iterator[str]:
+    return ("".join(map(letters, path)) for path in _paths(preprocessing))
 
 
-def _ways(step: Any) -> Iterator[list[Any]]:
+def _paths(step: Any) -> Iterator[list[Any]]:
     if isinstance(step, list) or is_exactly(step, {Pipeline}):
-        ways: list[list[Any]] = [[]]
+        paths: list[list[Any]] = [[]]
         for _, inner in getattr(step, "steps", step):
-            ways = [way + more for way in ways for more in _ways(inner)]
-        yield from ways
+            paths = [path + more for path in paths for more in _paths(inner)]
+        yield from paths
     elif is_exactly(step, {TableEncoder}):
-        yield from _ways(getattr(step, "encoder_", _TABLE_ENCODER))
+        yield from _paths(getattr(step, "encoder_", _TABLE_ENCODER))
     elif letters(step) == BRANCH:
         branches = getattr(step, "transformers_", [*step.transformers, ("", step.remainder, [])])
         for _, inner, _ in branches:
-            yield from ([step, *way] for way in _ways(inner))
+            yield from ([step, *path] for path in _paths(inner))
     else:
         yield [step]
 
 
-# An unfitted `TableEncoder` becomes this, or a part of it.
-_TABLE_ENCODER = ColumnTransformer(
-    [
-        ("numbers", SimpleImputer(add_indicator=True), []),
-        ("text", preprocessing.OneHotEncoder(handle_unknown="infrequent_if_exist"), []),
-    ]
-)
-
-
-# Tracing each column that a fitted front gives back to fixed functions of the raw row.
-
-Ids: TypeAlias = frozenset[int]
+_Ids: TypeAlias = frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -231,18 +242,18 @@ class Column:
     Attributes
     ----------
     numbers, gaps, categories
-        Raw numbers, marks of their being missing, and marks of one category each. If the front
-        suits sums, the column is a polynomial in these, of this `degree`.
+        Raw numbers, marks of their being missing, and marks of one category each. If sums are
+        closed under the preprocessing, the column is a polynomial in these, of this `degree`.
     listed
         The categories that must be named before the cuts of a threshold on it can be counted.
     is_equality
         Whether a threshold on it can only ask if a raw value equals one category.
     """
 
-    numbers: Ids = frozenset()
-    gaps: Ids = frozenset()
-    categories: Ids = frozenset()
-    listed: Ids = frozenset()
+    numbers: _Ids = frozenset()
+    gaps: _Ids = frozenset()
+    categories: _Ids = frozenset()
+    listed: _Ids = frozenset()
     degree: int = 1
     is_equality: bool = False
 
@@ -259,9 +270,9 @@ def together(columns: list[Column]) -> Column:
 
 @dataclass
 class TracedColumns:
-    """The columns of a front, and the pools that the rows chose them from.
+    """The columns that preprocessing gives, and the pools that the rows chose them from.
 
-    The sizes of the pools follow from the front's settings and the table's schema.
+    The sizes of the pools follow from its settings and the table's schema.
 
     Attributes
     ----------
@@ -343,7 +354,7 @@ class TracedColumns:
                 output += self.sized(made, span.stop - span.start)
         return output
 
-    def _one_hot(self, encoder: Any, i: int, gaps: Ids) -> list[Column]:
+    def _one_hot(self, encoder: Any, i: int, gaps: _Ids) -> list[Column]:
         rare = encoder.infrequent_categories_[i] if has_bucket(encoder) else None
         n_rare = 0 if rare is None else len(rare)
         common = self._fresh(len(encoder.categories_[i]) - n_rare)
@@ -358,14 +369,14 @@ class TracedColumns:
         drops = encoder.drop_idx_ is not None and encoder.drop_idx_[i] is not None
         return columns[1:] if drops else columns
 
-    def _ordinal(self, encoder: Any, i: int, gaps: Ids) -> list[Column]:
+    def _ordinal(self, encoder: Any, i: int, gaps: _Ids) -> list[Column]:
         named = self._fresh(len(encoder.categories_[i]))
         # A code for unseen categories takes them out of their place in the order.
         moves_unseen = encoder.handle_unknown != "error"
         self.n_orders += 2 if moves_unseen else 1
         return [Column(gaps=gaps, categories=named, listed=named if moves_unseen else frozenset())]
 
-    def _fresh(self, n: int) -> Ids:
+    def _fresh(self, n: int) -> _Ids:
         return frozenset(next(self._ids) for _ in range(n))
 
 
@@ -383,9 +394,9 @@ def _projected(step: Any, mixed: Column) -> list[Column]:
 
 
 @known_layout()
-def traced(front: list[Step], width: int, reading: Reading) -> TracedColumns:
-    """Trace the `width` columns of a fitted front that has no `obstacle`."""
+def traced(preprocessing: list[Step], width: int, reading: Reading) -> TracedColumns:
+    """Trace the `width` columns of fitted preprocessing that has no `obstacle`."""
     trace = TracedColumns(reading)
-    trace.columns = trace.sized(trace.through(Pipeline(front), None), width)
+    trace.columns = trace.sized(trace.through(Pipeline(preprocessing), None), width)
     trace.offered += trace.columns
     return trace

@@ -53,12 +53,12 @@ class RandomSnapshot(BaseEstimator):  # type: ignore[misc]
 
 def updated(snapshot: BaseEstimator, X: Any, y: NDArray[Any]) -> BaseEstimator | None:
     """Return a copy that has also learnt these rows by `partial_fit`, or None if it cannot."""
-    front, last = preprocessing_and_last(snapshot)
+    preprocessing, last = preprocessing_and_last(snapshot)
     if not hasattr(last, "partial_fit") or not np.isin(y, getattr(last, "classes_", y)).all():
         return None
     twin = copy.deepcopy(last)
     try:
-        twin.partial_fit(transformed(front, X), y)
+        twin.partial_fit(transformed(preprocessing, X), y)
     except ValueError:
         # Some settings, such as early stopping, rule it out.
         return None

@@ -1,4 +1,4 @@
-"""Reading the stable learners, and measuring how far a model is from one of them."""
+"""The stable learners: the nearest to an ordinary model, and the distance between the two."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -38,6 +38,29 @@ Stable: TypeAlias = RegularizedClassifier | RegularizedRegressor | StableSGD | S
 
 REGULARIZED = {RegularizedClassifier, RegularizedRegressor}
 DESCENDING = {StableSGD, StableSGDRegressor}
+
+# Each model's loss, or the nearest that a stable learner has.
+PENALISED = {
+    KernelRidge: "squared",
+    LinearRegression: "squared",
+    LinearSVC: "hinge",
+    LinearSVR: "epsilon-insensitive",
+    LogisticRegression: "logistic",
+    LogisticRegressionCV: "logistic",
+    NuSVC: "hinge",
+    NuSVR: "epsilon-insensitive",
+    Ridge: "squared",
+    RidgeCV: "squared",
+    RidgeClassifier: "hinge",
+    RidgeClassifierCV: "hinge",
+    SVC: "hinge",
+    SVR: "epsilon-insensitive",
+}
+ORDINARY_SGD = {SGDClassifier, SGDRegressor}
+
+_LIBSVM = (NuSVC, NuSVR, SVC, SVR)
+_SQUARED = (KernelRidge, LinearRegression, Ridge, RidgeCV, RidgeClassifier, RidgeClassifierCV)
+_SELF_TUNING = (LogisticRegressionCV, NuSVC, NuSVR, RidgeClassifierCV, RidgeCV)
 
 # With the weights, these decide every prediction.
 _PREDICTING = (
@@ -120,32 +143,6 @@ def _equal(one: Any, other: Any) -> bool:
     return np.array_equal(one, other)
 
 
-# Translating an ordinary scikit-learn model into the stable learner that is most like it.
-
-# Each model's loss, or the nearest that a stable learner has.
-PENALISED = {
-    KernelRidge: "squared",
-    LinearRegression: "squared",
-    LinearSVC: "hinge",
-    LinearSVR: "epsilon-insensitive",
-    LogisticRegression: "logistic",
-    LogisticRegressionCV: "logistic",
-    NuSVC: "hinge",
-    NuSVR: "epsilon-insensitive",
-    Ridge: "squared",
-    RidgeCV: "squared",
-    RidgeClassifier: "hinge",
-    RidgeClassifierCV: "hinge",
-    SVC: "hinge",
-    SVR: "epsilon-insensitive",
-}
-ORDINARY_SGD = {SGDClassifier, SGDRegressor}
-
-_LIBSVM = (NuSVC, NuSVR, SVC, SVR)
-_SQUARED = (KernelRidge, LinearRegression, Ridge, RidgeCV, RidgeClassifier, RidgeClassifierCV)
-_SELF_TUNING = (LogisticRegressionCV, NuSVC, NuSVR, RidgeClassifierCV, RidgeCV)
-
-
 @dataclass(frozen=True)
 class Translation:
     """The assumptions that a model breaks, and the learner that breaks none.
@@ -159,12 +156,14 @@ class Translation:
 
 
 def translate(
-    front: list[Step], model: BaseEstimator, n_rows: int, n_classes: int = 2
+    preprocessing: list[Step], model: BaseEstimator, n_rows: int, n_classes: int = 2
 ) -> Translation:
     """Compare an ordinary model, trained on this many rows, with what stability needs."""
     settings = _settings(model)
     normalised = (
-        bool(front) and is_exactly(front[-1][1], {Normalizer}) and front[-1][1].norm == "l2"
+        bool(preprocessing)
+        and is_exactly(preprocessing[-1][1], {Normalizer})
+        and preprocessing[-1][1].norm == "l2"
     )
     faults = {
         "its rows are not clipped to a fixed radius": not normalised

@@ -1,4 +1,8 @@
-"""The convex problem that a support vector machine poses, and an enclosure of its solution."""
+"""The convex problem that a support vector machine poses, and an enclosure of its solution.
+
+A solver stops short of the optimum, and only the optimum ignores the rows beyond its margin. The
+duality gap says how far off it is. The argument is in docs/proofs/support-vectors.md.
+"""
 
 import math
 import warnings
@@ -25,7 +29,23 @@ from genbound.models.machines import check_kernel, libsvm_terms, read_machine, u
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 
-# The convex problems that a support vector machine's settings pose on some rows.
+# libsvm keeps kernel values in single precision, so a smaller tolerance gains nothing.
+_LIBSVM_TOLERANCE = 1e-7
+_LIBLINEAR_TOLERANCE = 1e-10
+_LEAST_STEPS = 1_000_000
+_STEPS_PER_ROW = 200
+_MOST_PASSES = 1_000_000
+_LEAST_PASSES = 5_000
+_MOST_CELL_VISITS = 2e10
+# Below this distance from the optimum, polishing would hardly change a count.
+_NEAR_ENOUGH = 1e-4
+
+# A row this near its edge may rest on it.
+_NEAR = 1e-2
+# Repeated rows would make the equations singular.
+_RIDGE = 1e-10
+# A dual this near a limit, in units of the cost, is taken to be at it.
+_AT_LIMIT = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,100 +202,6 @@ def class_weights(model: BaseEstimator) -> list[float]:
     return weights
 
 
-# Finding good duals for a support vector machine. Poor ones would only widen its duality gap.
-
-# A row this near its edge may rest on it.
-_NEAR = 1e-2
-# Repeated rows would make the equations singular.
-_RIDGE = 1e-10
-# A dual this near a limit, in units of the cost, is taken to be at it.
-_AT_LIMIT = 1e-12
-
-
-def fitted_duals(problem: Problem, X: Any, score: Score) -> Floats:
-    """Find duals for liblinear's solution, which comes without."""
-    scores = score.products(X) + score.intercept
-    pulls = problem.pulls(scores)
-    if problem.squared:
-        return 2 * pulls
-    least, largest = problem.dual_limits
-    duals = np.where(pulls > 0, largest, np.where(pulls < 0, least, 0))
-    # The rows on an edge share out what the others leave of the weights: a linear program.
-    to_low, to_high = problem.lows - scores, problem.highs - scores
-    up, down = (np.flatnonzero(np.abs(way) <= _NEAR) for way in (to_low, to_high))
-    duals[up] = duals[down] = 0
-    constant = problem.constant or 0.0
-    images = sparse.hstack([sparse.csr_matrix(X), np.full((len(duals), 1), constant)], "csr")
-    weights = np.append(score.centres, score.intercept / constant if constant else 0)
-    columns = sparse.vstack([images[up], -images[down]], "csr")
-    used = np.unique(columns.indices)
-    if not used.size:
-        return duals
-    misses = sparse.identity(used.size)
-    limits = np.concatenate([largest[up], -least[down], np.full(2 * used.size, np.inf)])
-    program = optimize.linprog(
-        np.concatenate([-to_low[up], to_high[down], np.ones(2 * used.size)]),
-        A_eq=sparse.hstack([columns[:, used].T, misses, -misses]),
-        b_eq=(weights - duals @ images)[used],
-        bounds=np.column_stack([np.zeros_like(limits), limits]),
-    )
-    if program.success:
-        duals[up] += program.x[: up.size]
-        duals[down] -= program.x[up.size : up.size + down.size]
-    return np.clip(duals, least, largest)
-
-
-def polished(problem: Problem, X: Any, score: Score, duals: Floats) -> tuple[Score, Floats]:
-    """Move the duals that are not at a limit until their rows lie on their edges.
-
-    libsvm rounds the kernel to single precision. This wins back the other digits, if the rows'
-    kernel values fit in one block.
-    """
-    least, largest = problem.dual_limits
-    room = np.minimum(np.abs(duals), np.minimum(duals - least, largest - duals))
-    free = np.flatnonzero(room > _AT_LIMIT * (largest - least))
-    if not 0 < free.size**2 <= BLOCK:
-        return score, duals
-
-    square = (problem.constant or 0) ** 2
-
-    def built(duals: Floats) -> Score:
-        intercept = score.intercept if problem.constant is None else square * duals.sum()
-        return summed(score.kernel, X[duals != 0], duals[duals != 0], float(intercept))
-
-    start = built(duals)
-    edges = np.where(duals > 0, problem.lows, problem.highs)[free]
-    misses = edges - start.products(X[free]) - start.intercept
-    (gram,) = score.kernel.blocks(X[free], X[free])
-    gram += square
-    gram[np.diag_indices(free.size)] += _RIDGE * (gram.diagonal().mean() or 1)
-    step, per_intercept = np.linalg.solve(gram, np.column_stack([misses, np.ones(free.size)])).T
-    if problem.constant is None:
-        # A free intercept moves so that the duals add up to 0.
-        step = step - per_intercept * (step.sum() + duals.sum()) / per_intercept.sum()
-    moved = duals.copy()
-    moved[free] += step
-    moved = np.clip(moved, least, largest)
-    return built(moved), moved
-
-
-# Enclosing the exact solution of a support vector machine's problem, by the duality gap.
-#
-# A solver stops short of the optimum, and only the optimum ignores the rows beyond its margin. The
-# argument is in docs/proofs/support-vectors.md.
-
-# libsvm keeps kernel values in single precision, so a smaller tolerance gains nothing.
-_LIBSVM_TOLERANCE = 1e-7
-_LIBLINEAR_TOLERANCE = 1e-10
-_LEAST_STEPS = 1_000_000
-_STEPS_PER_ROW = 200
-_MOST_PASSES = 1_000_000
-_LEAST_PASSES = 5_000
-_MOST_CELL_VISITS = 2e10
-# Below this distance from the optimum, polishing would hardly change a count.
-_NEAR_ENOUGH = 1e-4
-
-
 @dataclass(frozen=True)
 class Support:
     """What the exact solution makes of the training rows, and how near a model is to it."""
@@ -324,7 +250,7 @@ def support(model: BaseEstimator, solution: BaseEstimator, X: Any, y: NDArray[An
     ):
         rows = X[problem.rows]
         if terms is None:
-            duals = fitted_duals(problem, rows, score)
+            duals = _fitted_duals(problem, rows, score)
         else:
             vectors, values, _ = next(terms)
             duals = np.zeros(len(y))
@@ -332,7 +258,7 @@ def support(model: BaseEstimator, solution: BaseEstimator, X: Any, y: NDArray[An
             duals = np.clip(duals[problem.rows], *problem.dual_limits)
         optimum = _enclosure(problem, rows, score, duals, radius)
         if optimum.distance > _NEAR_ENOUGH and not problem.squared:
-            second = _enclosure(problem, rows, *polished(problem, rows, score, duals), radius)
+            second = _enclosure(problem, rows, *_polished(problem, rows, score, duals), radius)
             optimum = second if second.distance < optimum.distance else optimum
         clear = (optimum.least > problem.lows) & (optimum.largest < problem.highs)
         counted[problem.rows[~clear]] = True
@@ -384,3 +310,70 @@ def _enclosure(problem: Problem, X: Any, score: Score, duals: Floats, radius: fl
     return _Enclosure(
         score, products - reach + low, products + reach + high, (low, high), distance, gap
     )
+
+
+def _fitted_duals(problem: Problem, X: Any, score: Score) -> Floats:
+    """Find duals for liblinear's solution, which comes without. Poor ones only widen the gap."""
+    scores = score.products(X) + score.intercept
+    pulls = problem.pulls(scores)
+    if problem.squared:
+        return 2 * pulls
+    least, largest = problem.dual_limits
+    duals = np.where(pulls > 0, largest, np.where(pulls < 0, least, 0))
+    # The rows on an edge share out what the others leave of the weights: a linear program.
+    to_low, to_high = problem.lows - scores, problem.highs - scores
+    up, down = (np.flatnonzero(np.abs(way) <= _NEAR) for way in (to_low, to_high))
+    duals[up] = duals[down] = 0
+    constant = problem.constant or 0.0
+    images = sparse.hstack([sparse.csr_matrix(X), np.full((len(duals), 1), constant)], "csr")
+    weights = np.append(score.centres, score.intercept / constant if constant else 0)
+    columns = sparse.vstack([images[up], -images[down]], "csr")
+    used = np.unique(columns.indices)
+    if not used.size:
+        return duals
+    misses = sparse.identity(used.size)
+    limits = np.concatenate([largest[up], -least[down], np.full(2 * used.size, np.inf)])
+    program = optimize.linprog(
+        np.concatenate([-to_low[up], to_high[down], np.ones(2 * used.size)]),
+        A_eq=sparse.hstack([columns[:, used].T, misses, -misses]),
+        b_eq=(weights - duals @ images)[used],
+        bounds=np.column_stack([np.zeros_like(limits), limits]),
+    )
+    if program.success:
+        duals[up] += program.x[: up.size]
+        duals[down] -= program.x[up.size : up.size + down.size]
+    return np.clip(duals, least, largest)
+
+
+def _polished(problem: Problem, X: Any, score: Score, duals: Floats) -> tuple[Score, Floats]:
+    """Move the duals that are not at a limit until their rows lie on their edges.
+
+    libsvm rounds the kernel to single precision. This wins back the other digits, if the rows'
+    kernel values fit in one block.
+    """
+    least, largest = problem.dual_limits
+    room = np.minimum(np.abs(duals), np.minimum(duals - least, largest - duals))
+    free = np.flatnonzero(room > _AT_LIMIT * (largest - least))
+    if not 0 < free.size**2 <= BLOCK:
+        return score, duals
+
+    square = (problem.constant or 0) ** 2
+
+    def built(duals: Floats) -> Score:
+        intercept = score.intercept if problem.constant is None else square * duals.sum()
+        return summed(score.kernel, X[duals != 0], duals[duals != 0], float(intercept))
+
+    start = built(duals)
+    edges = np.where(duals > 0, problem.lows, problem.highs)[free]
+    misses = edges - start.products(X[free]) - start.intercept
+    (gram,) = score.kernel.blocks(X[free], X[free])
+    gram += square
+    gram[np.diag_indices(free.size)] += _RIDGE * (gram.diagonal().mean() or 1)
+    step, per_intercept = np.linalg.solve(gram, np.column_stack([misses, np.ones(free.size)])).T
+    if problem.constant is None:
+        # A free intercept moves so that the duals add up to 0.
+        step = step - per_intercept * (step.sum() + duals.sum()) / per_intercept.sum()
+    moved = duals.copy()
+    moved[free] += step
+    moved = np.clip(moved, least, largest)
+    return built(moved), moved

@@ -55,7 +55,7 @@ _NEIGHBOURS = {
     RadiusNeighborsClassifier,
     RadiusNeighborsRegressor,
 }
-# Ties are common in these. They settle them row by row, but a step in front of them may not.
+# Ties are common in these. They settle them row by row, but a step before them may not.
 _SCHEMES = (CondensedNeighbors, Medoids, Perceptron)
 # The transformers of these modules multiply matrices.
 _PROJECTING = (
@@ -82,9 +82,9 @@ def with_fixed_ties(fitted: BaseEstimator) -> BaseEstimator:
     return fitted
 
 
-def preprocessing_meets_ties(front: Any) -> bool:
+def preprocessing_meets_ties(preprocessing: Any) -> bool:
     """Say whether some preprocessing could give a row other features alone than in a batch."""
-    return any(map(_meets_ties, _steps(front)))
+    return any(map(_meets_ties, _steps(preprocessing)))
 
 
 def _steps(thing: Any) -> list[BaseEstimator]:
