@@ -19,7 +19,6 @@ from genbound.learners import (
     RegularizedRegressor,
     StableSGD,
     StableSGDRegressor,
-    _feature_spaces,
     _solvers,
     plan_epochs,
 )
@@ -115,7 +114,7 @@ def test_the_error_of_an_unfinished_solver_is_measured(learner, kernel, monkeypa
 def test_a_kernel_in_blocks_gives_the_same_model(monkeypatch):
     learner = RegularizedClassifier(kernel="rbf", lam=0.05)
     whole = clone(learner).fit(X, LABELS).decision_function(X)
-    monkeypatch.setattr(_feature_spaces, "_BLOCK_CELLS", 2500)
+    monkeypatch.setattr(_solvers, "_BLOCK_CELLS", 2500)
     np.testing.assert_allclose(learner.fit(X, LABELS).decision_function(X), whole, atol=1e-9)
 
 

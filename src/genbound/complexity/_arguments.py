@@ -1,45 +1,22 @@
 """Checks on the arguments of hypothesis classes and their measures."""
 
-import math
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.bounds._arguments import Floats as Floats
-from genbound.results.arguments import check_delta
+from genbound.results.arguments import check_delta, is_number
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 from genbound.results.text import listed
+from genbound.results.types import Floats
 
 # Two classes are -1 and +1. More classes are 0, 1, 2, ...
 Labels: TypeAlias = NDArray[np.signedinteger[Any]]
 Seed: TypeAlias = int | np.random.Generator | None
 
-_LARGEST_COUNT = 10**18
 _LARGEST_EXACT_INTEGER = 2**53
-
-
-def whole(name: str, value: Any, least: int = 1) -> int:
-    """Return a count as a Python integer, which cannot overflow."""
-    if not (_is_number(value) and least <= value <= _LARGEST_COUNT and value == int(value)):
-        raise InputError(f"{name} must be a whole number from {least} to 1e18; got {value!r:.60}.")
-    return int(value)
-
-
-def real(name: str, value: Any, *, positive: bool = False) -> float:
-    """Return a finite number that is not negative."""
-    if not (_is_number(value) and 0 <= value < math.inf) or (positive and value == 0):
-        rule = "above 0" if positive else "of at least 0"
-        raise InputError(f"{name} must be a finite number {rule}; got {value!r:.60}.")
-    return float(value)
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False; got {value!r:.60}.")
-    return bool(value)
 
 
 def level(delta: Any) -> float | None:
@@ -114,13 +91,9 @@ def stated_bound(name: str, answer: Any) -> float:
     """Read the answer of a user's method, on which further bounds will rest."""
     if isinstance(answer, Quantity) and answer.certifiable and not answer.delta:
         answer = answer.value
-    if not (_is_number(answer) and answer >= 0):
+    if not (is_number(answer) and answer >= 0):
         raise InputError(
             f"{name} must return a Quantity of kind 'exact' or 'upper', with a value of at least 0 "
             f"and no delta; got {answer!r:.100}."
         )
     return int(answer) if isinstance(answer, Integral) else float(answer)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from genbound.complexity._arguments import Floats, Labels, flag, real, whole
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import (
     MOST_ARRAY_STEPS,
@@ -18,8 +18,10 @@ from genbound.complexity._covers import Metric
 from genbound.complexity._hypothesis import Hypothesis
 from genbound.complexity._linear import Halfspaces
 from genbound.complexity._signs import NAME, Supremum
+from genbound.results.arguments import flag, real, whole
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 # Covers the rounding of long sums and of powers.
 _OUTWARD = 1 + 1e-12

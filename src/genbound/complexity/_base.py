@@ -3,10 +3,11 @@
 from numpy.typing import ArrayLike
 
 from genbound.complexity import _covers
-from genbound.complexity._arguments import Floats, real
 from genbound.complexity._covers import Metric
 from genbound.complexity._rademacher import Rademacher
+from genbound.results.arguments import real
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 
 class HypothesisClass(Rademacher):

@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
-from genbound.complexity._arguments import Floats, flag, table, whole
+from genbound.complexity._arguments import table
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._count import Count, affine_signs, linear_signs
 from genbound.complexity._trees import partitions
+from genbound.results.arguments import flag, whole
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 
 class Boosted(HypothesisClass):

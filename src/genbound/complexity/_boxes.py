@@ -5,11 +5,13 @@ import math
 
 import numpy as np
 
-from genbound.complexity._arguments import Floats, Labels, flag, whole
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import Count, binomial_sum, count, least
 from genbound.complexity._hypothesis import Hypothesis, from_masks, signs, to_mask
+from genbound.results.arguments import flag, whole
+from genbound.results.types import Floats
 
 
 class Boxes(HypothesisClass):

@@ -10,12 +10,13 @@ from scipy import optimize, sparse
 from scipy.spatial.distance import cdist
 
 from genbound import bounds
-from genbound.complexity._arguments import Floats, numbers
+from genbound.complexity._arguments import numbers
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import count, up
 from genbound.complexity._signs import NAME
 from genbound.results.errors import InputError
 from genbound.results.quantity import Kind, Quantity
+from genbound.results.types import Floats
 
 Metric: TypeAlias = str | Callable[[Floats, Floats], float]
 # Entry (i, j) says whether member i, as a centre, covers member j.

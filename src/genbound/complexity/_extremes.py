@@ -6,12 +6,14 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Floats, Labels, whole
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ENTRIES, afford
 from genbound.complexity._count import Count, count, up
 from genbound.complexity._hypothesis import Hypothesis, as_labels, distinct_rows, remembered
 from genbound.complexity._signs import Supremum, float_up
+from genbound.results.arguments import whole
+from genbound.results.types import Floats
 
 _MOST_EXACT_SIGNS = 10**4
 

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genbound import bounds
-from genbound.complexity._arguments import Floats, Labels, flag, numbers, table
+from genbound.complexity._arguments import Labels, numbers, table
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._count import Count, count
 from genbound.complexity._hypothesis import Hypothesis, as_labels, distinct_rows, signs
 from genbound.complexity._signs import NAME
+from genbound.results.arguments import flag
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 
 class Finite(HypothesisClass):

@@ -3,7 +3,7 @@
 import math
 
 from genbound.bounds._arguments import MOST_ROWS
-from genbound.complexity._arguments import stated_bound, whole
+from genbound.complexity._arguments import stated_bound
 from genbound.complexity._budget import MOST_DIGITS, afford, offering
 from genbound.complexity._count import (
     Count,
@@ -13,6 +13,7 @@ from genbound.complexity._count import (
     largest_shatterable,
     least,
 )
+from genbound.results.arguments import whole
 from genbound.results.errors import NotApplicableError
 from genbound.results.quantity import Kind, Quantity
 

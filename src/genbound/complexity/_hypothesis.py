@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from genbound.complexity._arguments import Floats, Labels
+from genbound.complexity._arguments import Labels
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from genbound.complexity._arguments import Floats, numbers, real, whole
+from genbound.complexity._arguments import numbers
 from genbound.complexity._balls import Ball
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_ENTRIES, afford
 from genbound.complexity._extremes import AllFunctions
 from genbound.complexity._linear import Monomials
 from genbound.complexity._signs import Supremum
+from genbound.results.arguments import real, whole
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 
 class KernelBall(Ball):

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genbound.complexity import _shattering
-from genbound.complexity._arguments import Floats, Labels, labels, table
+from genbound.complexity._arguments import Labels, labels, table
 from genbound.complexity._budget import offering
 from genbound.complexity._growth import Growth
 from genbound.complexity._hypothesis import Hypothesis, Witnesses, distinct_rows, remembered
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 
 class Labelings(Growth):

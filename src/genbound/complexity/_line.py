@@ -4,12 +4,14 @@ import itertools
 
 import numpy as np
 
-from genbound.complexity._arguments import Floats, Labels, flag, whole
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import Count, affine_signs, binomial_sum
 from genbound.complexity._hypothesis import Hypothesis, signs
 from genbound.complexity._signs import Supremum
+from genbound.results.arguments import flag, whole
+from genbound.results.types import Floats
 
 
 class _Changes(HypothesisClass):

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from genbound.complexity._arguments import whole
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._count import Count, affine_signs, count, from_log, up
+from genbound.results.arguments import whole
 from genbound.results.errors import InputError
 
 

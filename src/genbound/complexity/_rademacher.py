@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from genbound import bounds
 from genbound.complexity import _signs
-from genbound.complexity._arguments import Floats, Seed, generator, level, whole
+from genbound.complexity._arguments import Seed, generator, level
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_STEPS, afford, offering
 from genbound.complexity._labelings import Labelings
 from genbound.complexity._signs import NAME, Supremum
+from genbound.results.arguments import whole
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 
 class Rademacher(Labelings):

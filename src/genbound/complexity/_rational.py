@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Floats
+from genbound.results.types import Floats
 
 # Holds Python integers, which neither round nor overflow.
 Integers: TypeAlias = NDArray[Any]

@@ -5,9 +5,10 @@ import math
 
 import numpy as np
 
-from genbound.complexity._arguments import Floats, Labels
+from genbound.complexity._arguments import Labels
 from genbound.complexity._budget import MOST_ARRAY_STEPS, afford
 from genbound.complexity._hypothesis import distinct_rows, signs
+from genbound.results.types import Floats
 
 # A call into NumPy costs about as much as this many steps on arrays.
 _CALL = 10**4

@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Floats, Labels
+from genbound.complexity._arguments import Labels
 from genbound.complexity._budget import MOST_ARRAY_STEPS, afford
 from genbound.complexity._count import up
 from genbound.complexity._hypothesis import signs
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted
+from genbound.results.types import Floats
 
 # Takes one sign vector in each column, and gives for each the largest `signs @ outputs`.
 Supremum: TypeAlias = Callable[[Labels], NDArray[Any]]

@@ -6,11 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from genbound.complexity._arguments import Floats, Labels
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_STEPS, BudgetError, afford
 from genbound.complexity._hypothesis import Hypothesis, signs
 from genbound.complexity._rational import exact, integers
+from genbound.results.types import Floats
 
 # Each labeling gets about this many tries before the search gives up.
 _TRIES = 200

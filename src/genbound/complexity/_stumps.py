@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Floats, Labels, whole
+from genbound.complexity._arguments import Labels
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_ENTRIES, afford
 from genbound.complexity._count import Count, count
 from genbound.complexity._hypothesis import Hypothesis, signs
 from genbound.complexity._signs import Supremum
+from genbound.results.arguments import whole
+from genbound.results.types import Floats
 
 # Running sums are taken within blocks this long, so that they fit in a byte. A sum at which no
 # threshold can fall is pushed out of contention by the penalty, and still fits.

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Floats, Labels, flag, table, whole
+from genbound.complexity._arguments import Labels, table
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import Count, count, least, up
 from genbound.complexity._hypothesis import Hypothesis, as_labels, from_masks, to_mask
 from genbound.complexity._stumps import Stumps
+from genbound.results.arguments import flag, whole
+from genbound.results.types import Floats
 
 
 class _Cut(NamedTuple):

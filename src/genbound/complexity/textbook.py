@@ -15,11 +15,11 @@ never larger, and often much smaller.
 import math
 from collections.abc import Iterable
 
-from genbound.complexity._arguments import whole
 from genbound.complexity._count import binomial_sum, count, largest_shatterable, least, up
 from genbound.complexity._growth import Growth
 from genbound.complexity._networks import checked_widths, layers, sign_patterns
 from genbound.complexity._trees import partitions
+from genbound.results.arguments import whole
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from genbound import bounds
-from genbound.bounds._arguments import Floats
+from genbound.results.types import Floats
 
 
 def student_interval(values: Floats, delta: float) -> tuple[float, float]:

@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
 from genbound.data.sample import as_seed
 from genbound.learners import ConvexLoss
-from genbound.learners._settings import finite, positive, whole
+from genbound.results.arguments import finite, positive, whole
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 from genbound.results.text import bulleted, number_toward, wrapped
+from genbound.results.types import Floats
 
 # Takes points, one in each row, and returns the loss at each.
 _Values: TypeAlias = Callable[[Floats], Floats]

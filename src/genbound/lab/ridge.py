@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import linalg
 
-from genbound.bounds._arguments import Floats
-from genbound.learners._settings import positive
+from genbound.results.arguments import positive
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.types import Floats
 
 # An update loses about as many digits as the condition number over one minus the leverage has.
 _MOST_MAGNIFICATION = 1e8

@@ -13,9 +13,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genbound.bounds._arguments import Floats
-from genbound.learners._settings import finite, positive
+from genbound.results.arguments import finite, positive
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 # Covers the rounding in a clipped row's norm and in the constants computed from it.
 OUTWARD = 1 + 1e-9

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import special
 
-from genbound.bounds._arguments import Floats
-from genbound.learners._settings import positive
+from genbound.results.arguments import positive
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 
 class TrainingLoss(Protocol):

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin, clone
 
 from genbound.learners._rowwise import new_rows, products, training_rows
 from genbound.learners._scheme import CompressionScheme
-from genbound.learners._settings import whole
+from genbound.results.arguments import whole
 
 # scikit-learn's compiled loop does not say which rows caused updates. So each row gets a column of
 # its own, whose weight counts them. This value's square underflows to 0, and so no score changes.

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from genbound.learners._rowwise import nearest, new_rows, squared_distances, training_rows
 from genbound.learners._scheme import CompressionScheme
-from genbound.learners._settings import whole
+from genbound.results.arguments import whole
 
 # Each new prototype is compared at once with this many rows. The others catch up in bulk.
 _BLOCK = 128

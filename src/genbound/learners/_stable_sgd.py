@@ -1,24 +1,176 @@
-"""The classifier and the regressor that are trained by stable SGD."""
+"""Stochastic gradient descent on a fixed schedule, and the constants of its stability."""
 
+import math
+import sys
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import SGDClassifier, SGDRegressor
+from sklearn.utils import check_random_state
 
-from genbound.bounds._arguments import Floats
-from genbound.learners._clipped import WIDE, ClippedClassifier, ClippedRegressor, warn_beyond_wide
+from genbound.bounds import sgd_convex_beta, sgd_nonconvex_beta
+from genbound.bounds._arguments import MOST_ROWS
+from genbound.learners._clipped import (
+    N_REFINEMENTS,
+    OUTWARD,
+    WIDE,
+    ClippedClassifier,
+    ClippedLearner,
+    ClippedRegressor,
+    clipped,
+    warn_beyond_wide,
+)
 from genbound.learners._convex_losses import Logistic
-from genbound.learners._descent import DescentLearner
-from genbound.learners._settings import one_of, positive
+from genbound.results.arguments import one_of, positive, whole
 from genbound.results.errors import InputError
+from genbound.results.quantity import Quantity
+from genbound.results.text import counted, number_toward
+from genbound.results.types import Floats
 
-_ENGINE_LOSSES = {"logistic": "log_loss", "modified-huber": "modified_huber"}
+# The default step is short, so it takes many to converge, however few the rows are.
+_DEFAULT_STEPS = 100_000
+_DEFAULT_EPOCHS = (20, 1000)
+_MOST_EPOCHS = 10**6
+_DEFAULT_SHARE_OF_LIMIT = 0.25
+# The bounds round outward, which must not cost an epoch that meets the target exactly.
+_TOLERANCE = 1 + 1e-8
 # scikit-learn clips derivatives above this, which would change the loss.
 _LARGEST_THRESHOLD = 1e12
+_ENGINE_LOSSES = {"logistic": "log_loss", "modified-huber": "modified_huber"}
+# scikit-learn's own intercept takes smaller steps on sparse rows, so a constant feature is used.
+_PLAIN = {
+    "penalty": None,
+    "fit_intercept": False,
+    "learning_rate": "constant",
+    "shuffle": False,
+    "tol": None,
+    "random_state": 0,
+}
 
 
-class StableSGD(ClippedClassifier, DescentLearner):
+class _SGDLearner(ClippedLearner):
+    """Starts at zero, and visits the rows in one random order, once in each epoch."""
+
+    step: float | Sequence[float] | None
+    n_epochs: int | None
+    random_state: Any
+
+    def _engine(self) -> Any:
+        """Return scikit-learn's SGD estimator for the loss."""
+        raise NotImplementedError
+
+    def curvature(self) -> float:
+        """Bound the loss's second derivative in the score."""
+        raise NotImplementedError
+
+    def _slope(self, reach: float) -> float:
+        """Bound the size of its first derivative at scores between `-reach` and `reach`."""
+        raise NotImplementedError
+
+    def _train(self, X: Any, targets: Floats) -> None:
+        self.steps_ = self._schedule()
+        self.seed_ = self._seed()
+        order = np.random.default_rng(self.seed_).permutation(self.n_rows_)
+        Z = clipped(X[order], self.radius_, self.intercept_scaling_)
+        self.weights_ = np.array([self._descend(Z, y[order]) for y in targets])
+        # No step stretches an earlier rounding error, so the errors at most add up.
+        per_step = 4 * sys.float_info.epsilon * (Z.shape[1] + 4) * self.max_weight_norm_
+        self.score_error_ = per_step * self.n_rows_ * len(self.steps_) * self.feature_norm_
+
+    def _seed(self) -> int:
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            return int(check_random_state(seed).randint(2**31))
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise InputError(
+                "random_state must be a whole number, 0 or more, a RandomState or None; got "
+                f"{seed!r:.60}."
+            )
+        return int(seed)
+
+    def _descend(self, Z: Any, y: Floats) -> Floats:
+        weights = np.zeros(Z.shape[1])
+        for step, epochs in groupby(self.steps_):
+            engine = self._engine().set_params(eta0=step, max_iter=len(list(epochs)), **_PLAIN)
+            weights = engine.fit(Z, y, coef_init=weights).coef_.ravel()
+        return weights
+
+    def _schedule(self) -> Floats:
+        limit = 2 / self.smoothness_
+        given = np.array(self.step, dtype=object).tolist()
+        if isinstance(given, list):
+            steps = np.array([positive("step", step) for step in given])
+            if len(steps) == 0 or whole("n_epochs", self.n_epochs, default=len(steps)) != len(
+                steps
+            ):
+                raise InputError(
+                    f"step lists {counted(len(steps), 'size')}, but n_epochs is {self.n_epochs}. "
+                    "Give one size for each epoch, or one number for all."
+                )
+        else:
+            step = positive("step", given, _DEFAULT_SHARE_OF_LIMIT * limit)
+            steps = np.full(self._n_epochs(), step)
+        # The radius was rounded outward, which must not turn down a step at the limit itself.
+        if steps.max() > limit * OUTWARD**2 * (1 + 2 * sys.float_info.epsilon):
+            raise InputError(
+                f"A step of {steps.max():g} is not stable: it must be at most 2 / smoothness, "
+                f"which is {number_toward(limit, -1)} at radius {self.radius_:g}. Lower step or "
+                "radius."
+            )
+        return np.asarray(np.minimum(steps, limit))
+
+    def _n_epochs(self) -> int:
+        default = int(np.clip(_DEFAULT_STEPS // self.n_rows_, *_DEFAULT_EPOCHS))
+        if (n_epochs := whole("n_epochs", self.n_epochs, default=default)) > _MOST_EPOCHS:
+            raise InputError(f"n_epochs must be at most {_MOST_EPOCHS:,}; got {n_epochs:,}.")
+        return n_epochs
+
+    @property
+    def smoothness_(self) -> float:
+        """The Lipschitz constant of the loss's gradient in the weights."""
+        return self.curvature() * self.feature_norm_ * self.feature_norm_
+
+    @property
+    def max_weight_norm_(self) -> float:
+        """The largest norm that the weights reach on any sample."""
+        norm, most = self.feature_norm_, math.inf
+        # No step is longer than its size times the Lipschitz constant. Each pass is a true bound.
+        for _ in range(N_REFINEMENTS):
+            most = self._slope(norm * most) * norm * self.n_rows_ * float(self.steps_.sum())
+        return most * OUTWARD
+
+    @property
+    def lipschitz_(self) -> float:
+        """The Lipschitz constant of the training loss in weights up to `max_weight_norm_`."""
+        return self._slope(self.feature_norm_ * self.max_weight_norm_) * self.feature_norm_
+
+    @property
+    def score_shift_(self) -> float:
+        """The most that replacing one training row can move a score, at the same seed."""
+        return 2 * self.lipschitz_ * self.feature_norm_ * float(self.steps_.sum()) * OUTWARD
+
+    @property
+    def beta_replace_(self) -> Quantity:
+        """The most that replacing one row can move the training loss, at the same seed."""
+        source = "proven for the training loss of this run, whose epochs visit each row once"
+        return Quantity(self._beta(), "upper", "replace-one stability", source)
+
+    @property
+    def beta_averaged_(self) -> Quantity:
+        """The classical bound on that change, which holds only on average over seeds."""
+        source = "for the training loss, averaged over seeds; it certifies no single run"
+        return Quantity(self._beta(), "expectation", "replace-one stability", source)
+
+    def _beta(self) -> float:
+        step_sum = self.n_rows_ * self.steps_.sum()
+        return float(sgd_convex_beta(self.n_rows_, self.lipschitz_, step_sum=step_sum))
+
+
+class StableSGD(ClippedClassifier, _SGDLearner):
     """A linear classifier trained by SGD, whose stability is proven for the run that happened.
 
     It starts at zero and makes whole passes over rows clipped to a radius, in one random order.
@@ -98,7 +250,7 @@ class StableSGD(ClippedClassifier, DescentLearner):
         return Logistic().slope(reach) if self.loss == "logistic" else min(2 * (1 + reach), 4)
 
 
-class StableSGDRegressor(ClippedRegressor, DescentLearner):
+class StableSGDRegressor(ClippedRegressor, _SGDLearner):
     """A linear regressor trained as `StableSGD` is, with the same attributes.
 
     The score is fitted to `y - center` by the Huber loss: half the squared error up to
@@ -161,3 +313,65 @@ class StableSGDRegressor(ClippedRegressor, DescentLearner):
 
     def _slope(self, reach: float) -> float:
         return self.threshold_
+
+
+def plan_epochs(
+    beta: float,
+    n: int,
+    *,
+    lipschitz: float,
+    smoothness: float,
+    step: float,
+    convex: bool = True,
+) -> int:
+    """Return the most epochs of SGD whose replace-one stability is at most `beta`.
+
+    The stability is averaged over seeds, so it bounds the generalization gap in expectation. For
+    a convex loss and whole passes, as in `StableSGD`, it also holds for each run.
+
+    Parameters
+    ----------
+    beta : float
+        The target.
+    n : int
+        The number of rows, and so of steps in an epoch.
+    lipschitz, smoothness : float
+        The Lipschitz constants of the loss, and of its gradient, in the weights.
+    step : float
+        For a convex loss, the constant step size, at most `2 / smoothness`. Otherwise step number
+        `t` has a size of at most `step / t`.
+    convex : bool, default=True
+        A loss that is not convex must lie in [0, 1], and its rows be drawn uniformly.
+
+    Returns
+    -------
+    int
+        The number of epochs, which is 0 if one is too many. The search stops at 1e10 steps.
+
+    Examples
+    --------
+    >>> from genbound.learners import plan_epochs
+    >>> plan_epochs(0.01, 10_000, lipschitz=1, smoothness=0.25, step=0.001)
+    5
+    >>> plan_epochs(0.01, 10_000, lipschitz=1, smoothness=1, step=0.5, convex=False)
+    3
+    """
+    beta, n, step = positive("beta", beta), whole("n", n), positive("step", step)
+    lipschitz, smoothness = positive("lipschitz", lipschitz), positive("smoothness", smoothness)
+    if convex and step > 2 / smoothness:
+        raise InputError(
+            f"step must be at most 2 / smoothness = {2 / smoothness:g} for SGD to be stable; got "
+            f"{step:g}."
+        )
+
+    def beta_after(n_epochs: int) -> float:
+        if convex:
+            return float(sgd_convex_beta(n, lipschitz, step_sum=step * n * n_epochs))
+        n_steps = n * n_epochs
+        return float(
+            sgd_nonconvex_beta(
+                n, lipschitz, smoothness=smoothness, step_scale=step, n_steps=n_steps
+            )
+        )
+
+    return bisect_right(range(1, MOST_ROWS // n + 1), beta * _TOLERANCE, key=beta_after)

@@ -19,7 +19,7 @@ from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.problems import PROBLEMS
 from genbound.lab.parallel import workers
 from genbound.lab.tables import aligned, written
-from genbound.learners._settings import whole
+from genbound.results.arguments import whole
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted, listed, printable, quoted, wrapped
 from genbound.results.types import Progress

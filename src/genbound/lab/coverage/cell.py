@@ -12,9 +12,10 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.base import clone
 
-from genbound.lab.coverage.problems import Array, problem
+from genbound.lab.coverage.problems import problem
 from genbound.lab.coverage.truth import Check, checked
 from genbound.results.errors import InputError
+from genbound.results.types import Array
 from genbound.routes.registry import ROUTES
 from genbound.workflows.certify import certify
 from genbound.workflows.fitted import certify_fitted

@@ -9,9 +9,10 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from genbound import bounds
 from genbound.lab.coverage.cell import DELTA, Cell, cells, grouped_sample, other_model
 from genbound.lab.coverage.ordered import ordered_cells
-from genbound.lab.coverage.problems import Array, problem
+from genbound.lab.coverage.problems import problem
 from genbound.lab.coverage.truth import Check, risk
 from genbound.results.loss import Loss
+from genbound.results.types import Array
 
 _N_MODELS = 10
 _N_FOLDS = 5

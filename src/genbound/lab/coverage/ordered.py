@@ -15,9 +15,10 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound.lab.coverage.cell import Cell, Way
-from genbound.lab.coverage.problems import Array, problem
+from genbound.lab.coverage.problems import problem
 from genbound.lab.coverage.truth import Check, checked
 from genbound.results.certificate import Certificate
+from genbound.results.types import Array
 from genbound.workflows.certify import certify, certify_table
 from genbound.workflows.predictions import certify_batches, certify_predictions
 from genbound.workflows.request import Request, as_request

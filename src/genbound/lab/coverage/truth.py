@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from genbound.lab.coverage.problems import Array, Problem
+from genbound.lab.coverage.problems import Problem
 from genbound.models.snapshots import RandomSnapshot
 from genbound.results.certificate import Certificate
 from genbound.results.class_claim import ClassClaim
 from genbound.results.loss import Loss
+from genbound.results.types import Array
 
 # More than rounding can add to a sum of chances.
 _ROUNDING = 1e-12

@@ -7,7 +7,6 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.figures import (
     BLACK,
@@ -22,6 +21,7 @@ from genbound.lab.figures import (
     log_ticks,
 )
 from genbound.learners import RegularizedClassifier, StableSGD
+from genbound.results.types import Floats
 from genbound.workflows.certify import certify
 
 _SIZES = (100, 300, 1_000, 3_000, 10_000)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.ridge import RidgeUpdates
+from genbound.results.types import Floats
 
 NOISE_VARIANCE = 0.25
 WEIGHTS = np.full(5, np.sqrt(1 / 5))

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from genbound import bounds
-from genbound.bounds._arguments import Floats
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.figures import BLACK, BLUE, GREEN, ORANGE, RED, label, log_ticks
+from genbound.results.types import Floats
 
 _SIZES = (2, 4, 6, 8, 10, 12)
 _N_SAMPLES = 100

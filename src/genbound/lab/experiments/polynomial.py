@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.figures import BLACK, BLUE, GREY, RED, label
+from genbound.results.types import Floats
 
 _N, _N_SAMPLES = 10, 200
 _NOISE_VARIANCE = 0.05

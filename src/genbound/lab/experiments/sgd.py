@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.experiments.tradeoff import on_sphere
 from genbound.lab.figures import BLUE, GREY, RED, label
 from genbound.learners import StableSGD
+from genbound.results.types import Floats
 
 _N, _N_FEATURES, _N_NEIGHBOURS = 100, 10, 20
 _STEP = 0.05

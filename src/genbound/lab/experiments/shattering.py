@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
 from genbound.complexity import Halfspaces
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.figures import BLACK, BLUE, GREY, ORANGE, RED, label
+from genbound.results.types import Floats
 
 _TRIANGLE = np.array([[0.25, 0.27], [0.75, 0.3], [0.48, 0.75]])
 _QUADRANGLE = np.array([[0.25, 0.25], [0.72, 0.28], [0.76, 0.75], [0.28, 0.7]])

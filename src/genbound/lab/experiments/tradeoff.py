@@ -6,10 +6,10 @@ import numpy as np
 from scipy import special
 
 from genbound import bounds
-from genbound.bounds._arguments import Floats
 from genbound.lab.experiments.experiment import Findings
 from genbound.lab.figures import BLACK, BLUE, GREEN, GREY, ORANGE, RED, label
 from genbound.learners import RegularizedClassifier
+from genbound.results.types import Floats
 
 _N, _N_FEATURES, _N_SAMPLES, _N_POPULATION = 200, 40, 20, 5_000
 _NORM = 8.0

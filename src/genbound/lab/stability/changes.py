@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from genbound.bounds._arguments import Floats
 from genbound.data.split import Rows
 from genbound.lab.ridge import RidgeUpdates
 from genbound.lab.stability.proven import is_regularized, score_targets
@@ -17,6 +16,7 @@ from genbound.lab.stability.trial import Trial, fit
 from genbound.learners._clipped import clipped
 from genbound.models.kinds import is_exactly
 from genbound.results.errors import NotApplicableError
+from genbound.results.types import Floats
 
 # The most spare rows, and the most training rows, on which every neighbour's loss is read.
 _MOST_PROBES = 1_000

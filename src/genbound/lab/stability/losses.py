@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from genbound.bounds._arguments import Floats
 from genbound.data.split import Rows
 from genbound.lab.stability.proven import is_stable, training_losses
 from genbound.models.fitting import explained_refusals
@@ -17,6 +16,7 @@ from genbound.models.parts import describe
 from genbound.models.pipelines import last_step
 from genbound.results.errors import InputError
 from genbound.results.text import listed
+from genbound.results.types import Floats
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from genbound.lab.stability.quantities import gap, largest, on_average, proven
 from genbound.lab.stability.result import Stability
 from genbound.lab.stability.settings import as_settings
 from genbound.lab.stability.trial import start
-from genbound.learners._settings import whole
+from genbound.results.arguments import whole
 from genbound.results.types import Progress
 from genbound.workflows.request import as_request
 

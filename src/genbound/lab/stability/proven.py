@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from genbound.bounds._arguments import Floats
 from genbound.learners import StableSGDRegressor
 from genbound.learners._convex_losses import Logistic
 from genbound.models.kinds import is_exactly
 from genbound.models.pipelines import last_step
 from genbound.models.stable import DESCENDING, REGULARIZED
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
 
 def is_regularized(model: Any) -> bool:

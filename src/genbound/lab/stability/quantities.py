@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.intervals import chernoff_interval, signed_chernoff_interval, student_interval
 from genbound.lab.stability.proven import is_regularized, is_stable, proven_betas
 from genbound.lab.stability.trial import Trial, class_sizes
 from genbound.models.pipelines import last_step
 from genbound.results.quantity import Quantity
 from genbound.results.text import confidence, counted
+from genbound.results.types import Floats
 
 _REGULARIZED = (
     "A proven beta covers the worst table. A larger lam or a smaller radius lowers it.",

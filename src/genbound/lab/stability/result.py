@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.bounds._arguments import Floats
 from genbound.lab.figures import BLACK, BLUE, GREY, RED, label, panels, whole_figure
 from genbound.lab.tables import aligned, as_data, written
 from genbound.results.quantity import Quantity
 from genbound.results.text import bulleted, wrapped
+from genbound.results.types import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

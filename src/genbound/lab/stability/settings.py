@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import PolynomialFeatures
 
 from genbound.data.split import Rows
-from genbound.learners._settings import whole
 from genbound.models.fitting import explained_refusals
 from genbound.models.pipelines import joined, preprocessing_and_last
+from genbound.results.arguments import whole
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 

@@ -16,7 +16,6 @@ from genbound.data.split import Rows, Streams
 from genbound.lab.stability.losses import RowLoss, row_loss
 from genbound.lab.stability.proven import is_stable
 from genbound.lab.stability.settings import with_powers, with_settings
-from genbound.learners._settings import one_of
 from genbound.models import presets
 from genbound.models.cloning import seeded_clone
 from genbound.models.fitting import explained_refusals
@@ -24,6 +23,7 @@ from genbound.models.parts import describe, parts
 from genbound.models.pipelines import joined, preprocessing_and_last, transformed
 from genbound.models.preprocessing import is_stateless
 from genbound.models.validation import check_trainable, predicts_numbers, refuse_class_settings
+from genbound.results.arguments import one_of
 from genbound.results.errors import InputError
 from genbound.results.text import counted
 from genbound.routes.features import PREPROCESSING_SHARE

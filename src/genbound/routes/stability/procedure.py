@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
-from genbound.learners._penalised import require_kernel_scales
+from genbound.learners._regularized import require_kernel_scales
 from genbound.models.arrays import class_indicators
 from genbound.models.fitting import explained_refusals
 from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
