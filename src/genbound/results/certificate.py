@@ -3,13 +3,13 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from importlib import import_module
 from typing import Any, Literal, TypeAlias
 
 from genbound.results.assumption import Assumption
 from genbound.results.class_claim import ClassClaim
 from genbound.results.ledger import Ledger
 from genbound.results.loss import Loss
+from genbound.results.notebook import as_html
 from genbound.results.text import bulleted, confidence
 
 Call: TypeAlias = Literal["certify", "certify_fitted", "certify_heldout", "certify_predictions"]
@@ -198,5 +198,4 @@ class Certificate:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        # Notebooks call this. The report is a higher layer, so it is loaded by name.
-        return str(import_module("genbound.report.page").fragment(self))
+        return as_html(self)

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 from genbound.results.certificate import Certificate
+from genbound.results.notebook import as_html
 from genbound.results.text import bulleted, confidence, number_toward, wrapped
 
 CAUTION = (
@@ -104,7 +105,7 @@ class Comparison:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return str(import_module("genbound.report.page").fragment(self))
+        return as_html(self)
 
 
 def _line(outcome: Outcome) -> str:
