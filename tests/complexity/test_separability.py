@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from genbound.complexity import Halfspaces, Polynomials, Sine, _separation
+from genbound.complexity import Halfspaces, Polynomials, Sine, _arrangement
 
 
 def test_four_points_in_general_position():
@@ -55,7 +55,7 @@ def test_a_high_degree_on_the_line_keeps_its_rank():
 def test_many_points_with_or_without_a_suggestion(helped, monkeypatch):
     if not helped:
         nothing = lambda signed: (np.zeros(signed.shape[1], dtype=object), [])  # noqa: E731
-        monkeypatch.setattr(_separation, "_suggestion", nothing)
+        monkeypatch.setattr(_arrangement, "_suggestion", nothing)
     X = np.random.default_rng(0).normal(size=(400, 6))
     y = X.sum(axis=1) > 0.3
     assert ((Halfspaces(6).realizes(X, y).witness(X) > 0) == y).all()

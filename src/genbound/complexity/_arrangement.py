@@ -1,22 +1,56 @@
-"""Every set `{i : w @ v_i > 0}` of integer vectors `v_i`, found in exact arithmetic.
+"""Hyperplane arrangements and linear separability, decided in exact arithmetic.
 
-Each `w` but 0 lies next to an edge of the arrangement: a direction at right angles to a hyperplane
-that some of the vectors span. The edge labels the vectors off that hyperplane. A small tilt labels
-those on it, which is the same problem in one dimension fewer.
+Points are scaled to integers. Floating point only suggests where to look.
 """
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize
 
-from genbound.complexity._arguments import Labels
+from genbound.complexity._arrays import Labels, signs, to_mask
 from genbound.complexity._budget import MOST_STEPS, afford
-from genbound.complexity._hypothesis import signs, to_mask
-from genbound.complexity._rational import Integers, eliminated
+from genbound.results.types import Floats
 
 # With more vectors than this, a rank that is past the budget is not followed by one within it.
 _MOST_INDEPENDENT = 23
+
+# Holds Python integers, which neither round nor overflow.
+Integers: TypeAlias = NDArray[Any]
+
+
+def exact(value: float) -> Fraction:
+    """Read a float as the short decimal that was typed, if it is one, else as its binary value.
+
+    So 0.1, 0.2 and 0.3 are evenly spaced. Either reading rounds to the float, so order is kept.
+    """
+    short = f"{value:.12g}"
+    return Fraction(Decimal(short) if float(short) == value else value)
+
+
+def integers(points: Floats) -> tuple[Integers, list[int]]:
+    """Return the points with each feature multiplied up to integers, and those multipliers."""
+    columns = [[exact(value) for value in values] for values in points.T.tolist()]
+    scales = [math.lcm(*(value.denominator for value in column)) for column in columns]
+    scaled = [
+        [value.numerator * (scale // value.denominator) for value in column]
+        for column, scale in zip(columns, scales, strict=True)
+    ]
+    return np.array(scaled, dtype=object).T, scales
+
+
+def _eliminated(matrix: Integers, row: int, column: int, last_pivot: int) -> Integers:
+    """Clear a column with multiples of a row, which becomes 0.
+
+    Dividing by the pivot of the step before is exact (Bareiss), and keeps the entries short.
+    """
+    cleared = matrix * matrix[row, column] - np.outer(matrix[:, column], matrix[row])
+    return np.asarray(cleared // last_pivot)
 
 
 def afford_rank(n: int, rank: int) -> None:
@@ -30,7 +64,12 @@ def _n_steps(n: int, rank: int) -> int:
 
 
 def positive_sets(vectors: Integers) -> set[int]:
-    """Return each set as the bits of an integer."""
+    """Return every set `{i : w @ v_i > 0}` of the vectors `v_i`, as the bits of an integer.
+
+    Each `w` but 0 lies next to an edge of the arrangement: a direction at right angles to a
+    hyperplane that some of the vectors span. The edge labels the vectors off that hyperplane. A
+    small tilt labels those on it, which is the same problem in one dimension fewer.
+    """
     return _sets(vectors, [1 << i for i in range(len(vectors))])
 
 
@@ -69,7 +108,7 @@ def _edges(vectors: Integers, start: int, last_pivot: int) -> Iterator[Integers]
     for row in range(start, n - rank + 2):
         column = next((j for j in range(rank) if vectors[row, j]), None)
         if column is not None:
-            rest = np.delete(eliminated(vectors, row, column, last_pivot), column, axis=1)
+            rest = np.delete(_eliminated(vectors, row, column, last_pivot), column, axis=1)
             yield from _edges(rest, row + 1, vectors[row, column])
 
 
@@ -79,7 +118,7 @@ def _independent_columns(vectors: Integers) -> list[int]:
         row, column = nonzero[0]
         columns.append(int(column))
         afford_rank(len(vectors), len(columns))
-        vectors, last_pivot = eliminated(vectors, row, column, last_pivot), vectors[row, column]
+        vectors, last_pivot = _eliminated(vectors, row, column, last_pivot), vectors[row, column]
     return columns
 
 
@@ -98,5 +137,74 @@ def radon_labeling(vectors: Integers) -> Labels | None:
         if not len(columns):
             combination = rows[0, width:] * rows[0, width + position]
             return signs(np.pad(combination > 0, (0, n - size)))
-        rows, last_pivot = eliminated(rows, 0, columns[0], last_pivot)[1:], rows[0, columns[0]]
+        rows, last_pivot = _eliminated(rows, 0, columns[0], last_pivot)[1:], rows[0, columns[0]]
     return None
+
+
+def separator(vectors: Integers, positive: NDArray[np.bool_]) -> Integers | None:
+    """Return integers `w` with `vectors @ w > 0` just where `positive`, or None if none exist."""
+    signed = np.where(positive[:, None], vectors, -vectors)
+    guess, binding = _suggestion(signed)
+    if ((vectors @ guess > 0) == positive).all():
+        return guess
+    return _simplex(signed, positive, binding)
+
+
+def _suggestion(signed: Integers) -> tuple[Integers, list[int]]:
+    """Maximise the least margin in floats. Return the weights, and the rows that hold it down."""
+    n, width = signed.shape
+    lengths = [abs(column).max().bit_length() for column in signed.T]
+    scaled = (signed / np.array([1 << length for length in lengths], dtype=object)).astype(float)
+    result = optimize.linprog(
+        np.append(np.zeros(width), -1),
+        A_ub=np.column_stack([-scaled, np.ones(n)]),
+        b_ub=np.zeros(n),
+        bounds=(-1, 1),
+    )
+    if not result.success:
+        return np.zeros(width, dtype=object), []
+    weights = [
+        round(weight * 2**52) << (max(lengths) - length)
+        for weight, length in zip(result.x[:-1].tolist(), lengths, strict=True)
+    ]
+    return np.array(weights, dtype=object), np.flatnonzero(result.ineqlin.marginals).tolist()
+
+
+def _simplex(signed: Integers, positive: NDArray[np.bool_], tried: list[int]) -> Integers | None:
+    """Look, in integers, for a mix of the signed rows that is 0 and includes a positive row.
+
+    By Farkas's lemma there is either such a mix or a separator, and the first phase of the simplex
+    method ends with one of them. Rows in `tried` are priced first.
+    """
+    size = signed.shape[1] + 1
+    afford(size**4, MOST_STEPS, "steps")
+    columns = np.column_stack([signed, positive.astype(int).astype(object)])
+    # The basis's inverse times its determinant. Its last column is the current solution.
+    inverse, determinant = np.eye(size, dtype=int).astype(object), 1
+    artificial = np.ones(size, dtype=bool)
+    while (prices := inverse[artificial].sum(axis=0))[-1] > 0:
+        gains = columns[tried] @ prices
+        if not (gains > 0).any():
+            gains = columns @ prices
+            if not (gains > 0).any():
+                return np.asarray(-prices[:-1])
+            tried = [*tried, int(gains.argmax())]
+            continue
+        direction = inverse @ columns[tried[gains.argmax()]]
+        row = _leaving(inverse, direction)
+        updated = _eliminated(np.column_stack([direction, inverse]), row, 0, determinant)[:, 1:]
+        updated[row] = inverse[row]
+        inverse, determinant, artificial[row] = updated, direction[row], False
+    return None
+
+
+def _leaving(inverse: Integers, direction: Integers) -> int:
+    """Pick the row with the least ratio. Breaking ties by the other columns rules out cycles."""
+    rows = np.flatnonzero(direction > 0).tolist()
+    for column in inverse.T[::-1]:
+        ratios = [Fraction(column[row], direction[row]) for row in rows]
+        lowest = min(ratios)
+        rows = [row for row, ratio in zip(rows, ratios, strict=True) if ratio == lowest]
+        if len(rows) == 1:
+            break
+    return int(rows[0])

@@ -10,10 +10,10 @@ from scipy import optimize, sparse
 from scipy.spatial.distance import cdist
 
 from genbound import bounds
-from genbound.complexity._arguments import numbers
+from genbound.complexity._arrays import numbers
 from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import count, up
-from genbound.complexity._signs import NAME
+from genbound.complexity._rademacher import NAME
 from genbound.results.errors import InputError
 from genbound.results.quantity import Kind, Quantity
 from genbound.results.types import Floats
@@ -60,7 +60,7 @@ def distances(outputs: Floats, metric: Metric) -> Floats:
     return table
 
 
-def greedy_cover(near: Near) -> list[int]:
+def _greedy_cover(near: Near) -> list[int]:
     """Keep taking the centre that covers the most members not yet covered."""
     centres, left, gain = [], np.ones(len(near), dtype=bool), near.sum(axis=1)
     while left.any():
@@ -71,7 +71,7 @@ def greedy_cover(near: Near) -> list[int]:
     return centres
 
 
-def packing_size(near: Near) -> int:
+def _packing_size(near: Near) -> int:
     """Count members of which no centre covers two, so that each needs a centre of its own.
 
     Members more than twice the radius apart qualify; this test needs no triangle inequality.
@@ -104,8 +104,8 @@ def _programmed(near: Near, centres: list[int], fewest: int) -> tuple[list[int],
 
 def smallest(outputs: Floats, scale: float, metric: Metric) -> Quantity:
     near = distances(outputs, metric) <= scale * _TIE
-    centres = greedy_cover(near)
-    fewest = max(packing_size(near), math.ceil(len(near) / near.sum(axis=1).max()))
+    centres = _greedy_cover(near)
+    fewest = max(_packing_size(near), math.ceil(len(near) / near.sum(axis=1).max()))
     source = "a greedy cover above, a packing below"
     if fewest < len(centres) and len(near) <= _MOST_PROGRAM_MEMBERS:
         centres, fewest = _programmed(near, centres, fewest)
@@ -123,7 +123,7 @@ def rademacher(outputs: Floats) -> Quantity:
     table = distances(outputs / largest, "l1")
 
     def bound(radius: float) -> float:
-        size = count(len(greedy_cover(table <= radius * _TIE)))
+        size = count(len(_greedy_cover(table <= radius * _TIE)))
         return float(bounds.covering_rademacher(n, scale=radius * _TIE**2, log_cover=size.log))
 
     # Past the bound at radius 0, the radius alone is too large.

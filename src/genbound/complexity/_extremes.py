@@ -6,12 +6,12 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.complexity._arguments import Labels
+from genbound.complexity._arrays import Labels, as_labels, distinct_rows
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ENTRIES, afford
 from genbound.complexity._count import Count, count, up
-from genbound.complexity._hypothesis import Hypothesis, as_labels, distinct_rows, remembered
-from genbound.complexity._signs import Supremum, float_up
+from genbound.complexity._rademacher import Supremum, float_up
+from genbound.complexity._shattering import Hypothesis, remembered
 from genbound.results.arguments import whole
 from genbound.results.types import Floats
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genbound import bounds
-from genbound.complexity._arguments import Labels, numbers, table
+from genbound.complexity._arrays import Labels, as_labels, distinct_rows, numbers, signs, table
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._count import Count, count
-from genbound.complexity._hypothesis import Hypothesis, as_labels, distinct_rows, signs
-from genbound.complexity._signs import NAME
+from genbound.complexity._rademacher import NAME
+from genbound.complexity._shattering import Hypothesis
 from genbound.results.arguments import flag
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity

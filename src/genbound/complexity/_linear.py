@@ -6,14 +6,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from genbound.complexity._arguments import Labels
-from genbound.complexity._arrangement import afford_rank, positive_sets, radon_labeling
+from genbound.complexity._arrangement import (
+    Integers,
+    afford_rank,
+    integers,
+    positive_sets,
+    radon_labeling,
+    separator,
+)
+from genbound.complexity._arrays import Labels, distinct_rows, from_masks, signs
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_ENTRIES, MOST_STEPS, afford
 from genbound.complexity._count import Count, affine_signs, linear_signs
-from genbound.complexity._hypothesis import Hypothesis, distinct_rows, from_masks, signs
-from genbound.complexity._rational import Integers, integers
-from genbound.complexity._separation import separator
+from genbound.complexity._shattering import Hypothesis
 from genbound.results.arguments import flag, whole
 from genbound.results.errors import InputError
 from genbound.results.types import Floats

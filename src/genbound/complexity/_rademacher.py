@@ -1,170 +1,94 @@
-"""Rademacher complexity: how well a class can agree with random signs."""
+"""Rademacher averages, over all sign vectors or a sample of them."""
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from fractions import Fraction
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from genbound import bounds
-from genbound.complexity import _signs
-from genbound.complexity._arguments import Seed, generator, level
-from genbound.complexity._budget import MOST_ARRAY_STEPS, MOST_STEPS, afford, offering
-from genbound.complexity._labelings import Labelings
-from genbound.complexity._signs import NAME, Supremum
-from genbound.results.arguments import whole
-from genbound.results.errors import InputError, NotApplicableError
+from genbound.complexity._arrays import Labels, signs
+from genbound.complexity._budget import MOST_ARRAY_STEPS, afford
+from genbound.complexity._count import up
 from genbound.results.quantity import Quantity
+from genbound.results.text import counted
 from genbound.results.types import Floats
 
+# Takes one sign vector in each column, and gives for each the largest `signs @ outputs`.
+Supremum: TypeAlias = Callable[[Labels], NDArray[Any]]
 
-class Rademacher(Labelings):
-    """The part of `HypothesisClass` that measures agreement with random signs."""
+NAME = "Rademacher complexity"
+MOST_EXACT_POINTS = 16
+# Work goes in pieces of about this many entries, so that memory stays small.
+_PIECE = 4 * 10**6
+# The rounding of a long sum of scores, relative to the largest score.
+_SUMMING_ERROR = 1e-9
 
-    # Whether members give real scores, whose signs are then their labels.
-    _gives_scores: bool = False
 
-    def _outputs(self, points: Floats) -> Floats:
-        """List the members' distinct outputs, one in each row."""
-        return self._listed(points).astype(np.float64)
+def by_listing(outputs: Floats, n_draws: int) -> Supremum:
+    """Take the best of a list of outputs, one in each row."""
+    # A matrix product takes about a tenth of the time of as many other steps.
+    afford(outputs.size * n_draws // 10, MOST_ARRAY_STEPS, "steps on arrays")
 
-    def _can_list_outputs(self) -> bool:
-        return self._can_list()
+    def supremum(drawn: Labels) -> Floats:
+        vectors, n_rows = drawn.astype(np.float64), max(1, _PIECE // drawn.shape[1])
+        best = np.full(drawn.shape[1], -np.inf)
+        for start in range(0, len(outputs), n_rows):
+            np.maximum(best, (outputs[start : start + n_rows] @ vectors).max(axis=0), out=best)
+        return best
 
-    def _largest_output(self, points: Floats) -> float:
-        return 1.0
+    return supremum
 
-    def _known_rademacher(self, points: Floats) -> float | None:
-        """Return the complexity if it has a closed form."""
-        return None
 
-    def _supremum(self, points: Floats, n_draws: int) -> Supremum:
-        return _signs.by_listing(self._outputs(points), n_draws)
+def of_labelings(listed: Labels) -> Quantity:
+    """Average over all sign vectors, from each one's distance to the nearest labeling."""
+    n = listed.shape[1]
+    distance = np.full((2,) * n, n, dtype=np.int8)
+    distance[tuple((listed.T > 0).astype(np.intp))] = 0
+    for axis in range(n):
+        distance = np.minimum(distance, np.flip(distance, axis) + 1)
+    value = 1 - Fraction(2 * int(distance.sum(dtype=np.int64)), n << n)
+    return Quantity(float_up(value), "exact", NAME, "all sign vectors")
 
-    def rademacher(
-        self,
-        X: ArrayLike | None = None,
-        *,
-        n_draws: int = 1000,
-        random_state: Seed = 0,
-        delta: float | None = None,
-    ) -> Quantity:
-        """Return the empirical Rademacher complexity, `E sup_f mean(signs * f(X))`.
 
-        Labels count as +1 and -1. Every supremum is exact; none is found by fitting.
+def of_scores(supremum: Supremum, n: int) -> Quantity:
+    """Average over all sign vectors."""
+    vectors = signs((np.arange(1 << n) >> np.arange(n)[:, None]) & 1)
+    value = math.fsum(supremum(vectors)) / (n << n)
+    return Quantity(max(0.0, value), "exact", NAME, "all sign vectors")
 
-        Parameters
-        ----------
-        X : array-like of shape (n, n_features)
-        n_draws : int, default=1000
-            The sign vectors to draw. Up to 16 points, all of them are used instead.
-        random_state : int, numpy.random.Generator or None, default=0
-        delta : float, optional
-            Ask for an upper bound, which fails with at most this chance over the draws.
 
-        Returns
-        -------
-        Quantity
-            Exact up to 16 points; else an estimate or, with `delta`, an upper bound. A class that
-            cannot list its labelings gives `rademacher_bound(X)`.
+def drawn(supremum: Supremum, n: int, n_draws: int, rng: np.random.Generator) -> Floats:
+    """Return the supremum of the mean agreement for each of `n_draws` random sign vectors."""
+    sums, width = [], max(1, _PIECE // n)
+    for start in range(0, n_draws, width):
+        size = min(width, n_draws - start)
+        bits = np.unpackbits(np.frombuffer(rng.bytes((n * size + 7) // 8), np.uint8))
+        sums.append(supremum(signs(bits[: n * size].reshape(n, size))))
+    return np.asarray(np.concatenate(sums) / n)
 
-        Examples
-        --------
-        >>> from genbound.complexity import Thresholds
-        >>> Thresholds().rademacher([1, 2, 3, 4]).value
-        0.59375
-        """
-        points, n_draws = self._points(X), whole("n_draws", n_draws)
-        rng, delta, n = generator(random_state), level(delta), len(points)
-        ceiling = self.rademacher_bound(points)
-        if not (self._can_list() or self._gives_scores):
-            return ceiling
-        known = self._hook(Rademacher, "_known_rademacher")(points) if ceiling.value else 0.0
-        if known is not None:
-            return Quantity(known, "exact", NAME, "closed form")
-        prepare = self._hook(Rademacher, "_supremum")
-        with self._offering_bound(points):
-            if n <= _signs.MOST_EXACT_POINTS and self._gives_scores:
-                return _signs.of_scores(prepare(points, 1 << n), n)
-            if n <= _signs.MOST_EXACT_POINTS:
-                return _signs.of_labelings(self._listed(points))
-            afford(n_draws, MOST_STEPS, "draws")
-            means = _signs.drawn(prepare(points, n_draws), n, n_draws, rng)
-        return _signs.summary(means, n, delta, self._largest_output(points), ceiling.value)
 
-    def rademacher_bound(self, X: ArrayLike | None = None) -> Quantity:
-        """Bound the empirical Rademacher complexity by a formula, with no search and no draws.
+def summary(
+    means: Floats, n: int, delta: float | None, largest: float, ceiling: float, name: str = NAME
+) -> Quantity:
+    """Turn sampled suprema into an estimate or, given `delta`, an upper bound.
 
-        For classifiers this is Massart's lemma on the growth function.
+    Outputs lie within `largest` of 0, and `ceiling` is a bound that is known without sampling.
+    """
+    mean, source = float(means.mean()), counted(len(means), "draw")
+    if delta is not None:
+        # McDiarmid: one sign, or one point, moves the mean by at most 2 largest / (n n_draws).
+        margin = largest * (math.sqrt(-2 * math.log(delta) / (n * len(means))) + _SUMMING_ERROR)
+        return Quantity(min(up(max(0.0, mean + margin)), ceiling), "upper", name, source, delta)
+    if len(means) == 1:
+        return Quantity(mean, "estimate", name, source)
+    spread = 2 * float(means.std(ddof=1)) / math.sqrt(len(means))
+    source += "; the interval spans two standard errors each way"
+    return Quantity(mean, "estimate", name, source, interval=(mean - spread, mean + spread))
 
-        Examples
-        --------
-        >>> from genbound.complexity import Thresholds
-        >>> round(Thresholds().rademacher_bound(range(100)).value, 3)
-        0.304
-        """
-        self._need_two_classes("Rademacher complexity")
-        return self._rademacher_bound(self._points(X))
 
-    def _rademacher_bound(self, points: Floats) -> Quantity:
-        return self._massart(len(points))
-
-    def _massart(self, n: int) -> Quantity:
-        value = bounds.massart(n, log_size=self._growth(n)[0].log, radius=1.0)
-        return Quantity(min(1.0, value), "upper", NAME, "Massart's lemma on the growth function")
-
-    def expected_rademacher(
-        self,
-        sampler: Callable[[np.random.Generator, int], ArrayLike],
-        n: int,
-        *,
-        n_draws: int = 200,
-        random_state: Seed = 0,
-        delta: float | None = None,
-    ) -> Quantity:
-        """Return the Rademacher complexity averaged over samples of `n` points.
-
-        Parameters
-        ----------
-        sampler : callable
-            `sampler(rng, n)` returns `n` independent points, drawn with the generator `rng`.
-        n : int
-        n_draws, random_state, delta
-            As for `rademacher`. Each draw takes fresh points and fresh signs.
-
-        Examples
-        --------
-        >>> from genbound.complexity import Thresholds
-        >>> uniform = lambda rng, n: rng.random(n)
-        >>> round(Thresholds().expected_rademacher(uniform, 100).value, 2)
-        0.15
-        """
-        self._need_two_classes("Rademacher complexity")
-        n, n_draws = whole("n", n), whole("n_draws", n_draws)
-        rng, delta = generator(random_state), level(delta)
-        if not callable(sampler):
-            raise InputError("sampler must be a function (rng, n) that returns n points.")
-        if self._gives_scores and delta is not None:
-            raise NotApplicableError(
-                "An upper bound needs a range for the scores that holds for every sample. Leave "
-                "out delta for an estimate, or use rademacher(X, delta=...) on one sample."
-            )
-        if not (self._can_list() or self._gives_scores):
-            return self._massart(n)
-        afford(n_draws, MOST_STEPS, "draws")
-        afford(n * n_draws, MOST_ARRAY_STEPS, "steps on arrays")
-        means = np.empty(n_draws)
-        for draw in range(n_draws):
-            points = self._points(sampler(rng, n))
-            if len(points) != n:
-                raise InputError(f"sampler(rng, {n}) must return {n} points; got {len(points)}.")
-            with self._offering_bound(points):
-                means[draw] = _signs.drawn(
-                    self._hook(Rademacher, "_supremum")(points, 1), n, 1, rng
-                )[0]
-        ceiling = math.inf if self._gives_scores else self._massart(n).value
-        return _signs.summary(means, n, delta, 1.0, ceiling, name=f"expected {NAME}")
-
-    def _offering_bound(self, points: Floats) -> AbstractContextManager[None]:
-        return offering("rademacher_bound(X)", lambda: self.rademacher_bound(points))
+def float_up(value: Fraction) -> float:
+    """Return the least float that is not below `value`."""
+    nearest = float(value)
+    return nearest if nearest >= value else math.nextafter(nearest, math.inf)

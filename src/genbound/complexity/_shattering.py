@@ -1,17 +1,82 @@
-"""Searches in a list of labelings, which has one labeling in each row."""
+"""The witnesses of shattering: members that give a labeling, and labelings that none gives.
+
+A list of labelings has one labeling in each row.
+"""
 
 import itertools
 import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from genbound.complexity._arguments import Labels
+from genbound.complexity._arrays import Labels, distinct_rows, signs
 from genbound.complexity._budget import MOST_ARRAY_STEPS, afford
-from genbound.complexity._hypothesis import distinct_rows, signs
+from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 
 # A call into NumPy costs about as much as this many steps on arrays.
 _CALL = 10**4
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """One member of a class. Call it on points to get their labels; print it to read its rule.
+
+    Examples
+    --------
+    >>> from genbound.complexity import Thresholds
+    >>> member = Thresholds().realizes([1, 2, 3], [-1, 1, 1]).witness
+    >>> print(member)
+    -1, then +1 from x = 2.0
+    >>> member([0, 5]).tolist()
+    [-1, 1]
+    """
+
+    rule: str
+    _label: Callable[[Floats], Labels] = field(repr=False)
+    _read: Callable[[Any], Floats] = field(default=np.asarray, repr=False)
+
+    def __call__(self, X: ArrayLike) -> Labels:
+        return self._label(self._read(X))
+
+    def __str__(self) -> str:
+        return self.rule
+
+
+def remembered(rule: str, points: Floats, labeling: Labels) -> Hypothesis | None:
+    """Return a member known only by its labels on these points, or None if those conflict."""
+    known = {point.tobytes(): label for point, label in zip(points, labeling, strict=True)}
+
+    def label(others: Floats) -> Labels:
+        if any(point.tobytes() not in known for point in others):
+            raise NotApplicableError("This hypothesis is known only on the points that found it.")
+        return np.array([known[point.tobytes()] for point in others])
+
+    return Hypothesis(rule, label) if (label(points) == labeling).all() else None
+
+
+class Witnesses(Mapping[tuple[int, ...], Hypothesis]):
+    """A hypothesis for each labeling of a shattered set, found when it is looked up."""
+
+    def __init__(self, n: int, find: Callable[[tuple[int, ...]], Hypothesis]) -> None:
+        self._n, self._find = n, find
+
+    def __getitem__(self, labeling: tuple[int, ...]) -> Hypothesis:
+        if len(labeling) != self._n or not set(labeling) <= {-1, 1}:
+            raise KeyError(labeling)
+        return self._find(labeling)
+
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        return itertools.product((-1, 1), repeat=self._n)
+
+    def __len__(self) -> int:
+        return 1 << self._n
+
+    def __repr__(self) -> str:
+        return f"<a hypothesis for each labeling of {self._n} points>"
 
 
 def in_order(listed: Labels) -> Labels:

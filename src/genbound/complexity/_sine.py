@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from genbound.complexity._arguments import Labels
+from genbound.complexity._arrangement import exact, integers
+from genbound.complexity._arrays import Labels, signs
 from genbound.complexity._base import HypothesisClass
 from genbound.complexity._budget import MOST_STEPS, BudgetError, afford
-from genbound.complexity._hypothesis import Hypothesis, signs
-from genbound.complexity._rational import exact, integers
+from genbound.complexity._shattering import Hypothesis
 from genbound.results.types import Floats
 
 # Each labeling gets about this many tries before the search gives up.

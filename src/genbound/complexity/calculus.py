@@ -14,7 +14,7 @@ from dataclasses import replace
 from fractions import Fraction
 from numbers import Real
 
-from genbound.complexity._signs import NAME, float_up
+from genbound.complexity._rademacher import NAME, float_up
 from genbound.results.arguments import real
 from genbound.results.errors import InputError
 from genbound.results.quantity import Kind, Quantity

@@ -15,8 +15,8 @@ never larger, and often much smaller.
 import math
 from collections.abc import Iterable
 
+from genbound.complexity._base import HypothesisClass
 from genbound.complexity._count import binomial_sum, count, largest_shatterable, least, up
-from genbound.complexity._growth import Growth
 from genbound.complexity._networks import checked_widths, layers, sign_patterns
 from genbound.complexity._trees import partitions
 from genbound.results.arguments import whole
@@ -45,7 +45,7 @@ def sauer(n: int, vc_dim: int) -> Quantity:
     """
     dimension = Quantity(whole("vc_dim", vc_dim, 0), "upper")
 
-    class AnyClass(Growth):
+    class AnyClass(HypothesisClass):
         def vc_dimension(self) -> Quantity:
             return dimension
 

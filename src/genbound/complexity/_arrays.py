@@ -1,36 +1,20 @@
-"""Checks on the arguments of hypothesis classes and their measures."""
+"""Points and labelings as arrays: reading them from a user, and converting between their forms."""
 
+from collections.abc import Collection
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genbound.results.arguments import check_delta, is_number
 from genbound.results.errors import InputError
-from genbound.results.quantity import Quantity
 from genbound.results.text import listed
 from genbound.results.types import Floats
 
 # Two classes are -1 and +1. More classes are 0, 1, 2, ...
 Labels: TypeAlias = NDArray[np.signedinteger[Any]]
-Seed: TypeAlias = int | np.random.Generator | None
 
 _LARGEST_EXACT_INTEGER = 2**53
-
-
-def level(delta: Any) -> float | None:
-    return None if delta is None else check_delta(delta)
-
-
-def generator(random_state: Seed) -> np.random.Generator:
-    try:
-        return np.random.default_rng(random_state)
-    except (TypeError, ValueError):
-        raise InputError(
-            "random_state must be None, a whole number of at least 0 or a NumPy generator; "
-            f"got {random_state!r:.60}."
-        ) from None
 
 
 def numbers(name: str, value: Any, *, missing: bool = False) -> Floats:
@@ -87,13 +71,30 @@ def labels(name: str, value: Any, n_classes: int) -> Labels:
     raise InputError(f"{name} must hold the labels {allowed}; got {listed(sorted(seen))}.")
 
 
-def stated_bound(name: str, answer: Any) -> float:
-    """Read the answer of a user's method, on which further bounds will rest."""
-    if isinstance(answer, Quantity) and answer.certifiable and not answer.delta:
-        answer = answer.value
-    if not (is_number(answer) and answer >= 0):
-        raise InputError(
-            f"{name} must return a Quantity of kind 'exact' or 'upper', with a value of at least 0 "
-            f"and no delta; got {answer!r:.100}."
-        )
-    return int(answer) if isinstance(answer, Integral) else float(answer)
+def signs(positive: NDArray[Any]) -> Labels:
+    """Turn truth values into +1 and -1."""
+    return 2 * positive.astype(np.int8) - 1
+
+
+def as_labels(classes: NDArray[Any], n_classes: int) -> Labels:
+    """Turn class numbers 0, 1, ... into labels."""
+    return signs(classes) if n_classes == 2 else classes.astype(np.int64)
+
+
+def to_mask(members: NDArray[np.bool_]) -> int:
+    """Write a set of points as the bits of an integer."""
+    return int.from_bytes(np.packbits(members, bitorder="little").tobytes(), "little")
+
+
+def from_masks(masks: Collection[int], n: int) -> NDArray[np.bool_]:
+    """Undo `to_mask`, with one row for each set."""
+    n_bytes = (n + 7) // 8
+    packed = np.frombuffer(b"".join(mask.to_bytes(n_bytes, "little") for mask in masks), np.uint8)
+    return np.unpackbits(packed.reshape(-1, n_bytes), axis=1, count=n, bitorder="little") > 0
+
+
+def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return where each distinct row first stands, and which of those each row equals."""
+    whole_rows = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, group = np.unique(whole_rows, return_index=True, return_inverse=True)
+    return first, group
