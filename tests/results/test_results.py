@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from genbound import Assumption, Certificate, InputError, Quantity
+from genbound.metrics.losses import ZERO_ONE
 from genbound.results.ledger import Ledger, Share
-from genbound.results.loss import Loss
 from genbound.results.text import confidence, percent_up
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -15,7 +15,7 @@ levels = st.floats(1e-300, 1, exclude_max=True)
 
 CERTIFICATE = Certificate(
     bound=0.052001,
-    loss=Loss(),
+    loss=ZERO_ONE,
     class_claims=(),
     call="certify",
     method="holdout",

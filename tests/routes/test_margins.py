@@ -14,12 +14,12 @@ from sklearn.svm import SVC, LinearSVC
 import genbound
 from genbound import InputError, NotApplicableError, bounds
 from genbound.data.split import Rows, Split
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models.kernels import Kernel, Score
 from genbound.routes.machines import constant_choice
 from genbound.routes.pac_bayes.frame import DesignFrame
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob, Job
-from genbound.routes.scoring import ZERO_ONE
 
 X, Y = make_blobs(1000, centers=[(-1, 1), (3, 1)], random_state=0)
 X3, Y3 = make_blobs(600, centers=[(-3, 0), (3, 0), (0, 5)], cluster_std=1.3, random_state=0)

@@ -22,9 +22,9 @@ from genbound.learners import (
     Perceptron,
     RandomSubset,
 )
+from genbound.metrics.losses import ZERO_ONE
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob
-from genbound.routes.scoring import ZERO_ONE
 from problems import Lottery
 
 X, y = make_blobs(400, centers=[(-2, 0), (2, 0)], random_state=0)

@@ -23,10 +23,9 @@ from genbound.learners import (
     StableSGD,
     StableSGDRegressor,
 )
-from genbound.results.loss import Loss
+from genbound.metrics.losses import ZERO_ONE, MissRate
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob, Job
-from genbound.routes.scoring import ZERO_ONE
 from genbound.workflows.accounting import bound_at
 
 CLASSIFIERS = [(RegularizedClassifier(), "stability"), (StableSGD(), "sgd-stability")]
@@ -83,7 +82,7 @@ def test_the_bound_is_the_theorem_applied_to_the_returned_model():
 @pytest.mark.parametrize(("learner", "method"), CLASSIFIERS + REGRESSORS)
 def test_settings_come_from_design_rows_and_every_row_trains(learner, method):
     X, y = gaussians(1000)
-    loss = Loss() if is_classifier(learner) else Loss("miss", tolerance=0.5)
+    loss = ZERO_ONE if is_classifier(learner) else MissRate(0.5)
     other_X, other_y = np.vstack([X[:100], 9 * X[100:] + 3]), np.r_[y[:100], 1 - y[100:]]
     one, other = (
         run(learner, method, *rows, loss)[0].model for rows in ((X, y), (other_X, other_y))
@@ -218,7 +217,7 @@ def test_a_fitted_learner_pays_for_an_open_margin(learner, method):
     model = clone(learner).fit(X, y)
     searched = certify_fitted(model, X, y, method=method)
     rows = Rows(X, y, np.arange(len(y)))
-    job = FittedJob(model=model, design=rows[:0], evidence=rows, loss=Loss(), delta=0.05, seed=0)
+    job = FittedJob(model=model, design=rows[:0], evidence=rows, loss=ZERO_ONE, delta=0.05, seed=0)
     assert ROUTES[method].recount(job, searched.evidence) == searched.evidence
     given = certify_fitted(
         model.set_params(margin=searched.evidence["margin"]), X, y, method=method

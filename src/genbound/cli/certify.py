@@ -181,7 +181,7 @@ def _chosen_preset(certificate: Certificate) -> Any:
     name = certificate.model_name.partition(" ")[0]
     if (size := certificate.evidence.get("size")) is None:
         return name
-    regression = certificate.loss.name != "zero-one"
+    regression = certificate.loss.task != "classification"
     return preset(name, regression).set_params(model__max_leaf_nodes=size)
 
 

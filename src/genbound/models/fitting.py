@@ -1,5 +1,6 @@
 """Training a user's estimator on some rows, and asking it about others."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,11 +14,13 @@ from sklearn.dummy import DummyClassifier
 
 from genbound.data.frames import unmasked
 from genbound.data.split import Rows
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models.cloning import fresh
 from genbound.models.parts import describe
 from genbound.models.ties import with_fixed_ties
 from genbound.models.validation import opaque_parts, predicts_numbers
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.metric import Loss
 from genbound.results.text import counted
 
 # Estimators that split their rows by class can refuse a class smaller than this.
@@ -111,6 +114,21 @@ def predictions(model: BaseEstimator, rows: Rows) -> NDArray[Any]:
     """Return the model's answer for each row, or say why it cannot give them."""
     blocks = list(_in_blocks(model, rows))
     return np.concatenate(blocks) if blocks else rows.y
+
+
+def failures(model: BaseEstimator, rows: Rows, loss: Loss = ZERO_ONE) -> NDArray[np.bool_]:
+    """Mark each row on which the model is wrong, or off by more than the tolerance."""
+    return loss.losses(rows.y, predictions(model, rows)) > 0
+
+
+def pilot(estimator: BaseEstimator, training: Rows, scored: Rows) -> NDArray[Any] | None:
+    """Train on some design rows and predict others, to plan with. None if that fails.
+
+    The estimator may just need more rows. Any other fault will show in the real training.
+    """
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return predictions(train(estimator, training), scored)
+    return None
 
 
 def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from genbound.results.certificate import Certificate
 from genbound.results.comparison import Comparison
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.workflows import accounting
 
 if TYPE_CHECKING:

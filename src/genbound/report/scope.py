@@ -23,13 +23,13 @@ def not_covered(certificate: Certificate) -> list[str]:
         "threshold or preprocessing, voids the claim.",
         "Mistakes in the labels. The model is judged against the labels as they were recorded.",
     ]
-    if loss.name == "zero-one":
+    if loss.task == "classification":
         lines.append(
             "The model's scores or probabilities, or the cost of each kind of error."
             if certificate.class_claims
             else "Any one class. The model may miss most of a rare class and still meet the bound."
         )
-    elif loss.name == "miss":
+    elif loss.tolerance is not None:
         lines.append("The size of a miss. An error beyond the tolerance may be of any size.")
     else:
         most = number_toward(loss.loss_max, -1, digits=15)

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from genbound.results.assumption import Assumption
-from genbound.results.class_claim import ClassClaim
+from genbound.results.claim import ClassClaim
 from genbound.results.ledger import Ledger
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.notebook import as_html
 from genbound.results.text import bulleted, confidence
 

@@ -11,14 +11,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
 from genbound.data.split import Rows
-from genbound.models.fitting import train
+from genbound.models.fitting import failures, train
 from genbound.models.pipelines import Step, last_step, preprocessing_and_last, transformed
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes.features import declared_labels, prepare
 from genbound.routes.route import Evidence, Job
-from genbound.routes.scoring import failures
 
 DESCRIBED = Assumption(
     "model-described",

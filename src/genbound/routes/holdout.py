@@ -1,17 +1,16 @@
 """Train on the design rows and score the model on the others."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 from numpy.typing import NDArray
 
 from genbound.models.fitting import predictions, train
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
-from genbound.results.loss import LossName
 from genbound.results.text import counted, percent
 from genbound.routes import inequalities
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss
 from genbound.routes.tally import tallied_evidence, tally
 
 DESIGN_SHARE = 0.62
@@ -75,6 +74,6 @@ ROUTE = Route(
     explain=explain,
     terms=_terms,
     resized=inequalities.resized,
-    losses=get_args(LossName),
+    serves=any_loss,
     breaks_down=True,
 )

@@ -4,7 +4,6 @@ It decides how a table is split. A wrong forecast costs tightness, and never sou
 """
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.models.fitting import predictions, train
+from genbound.models.fitting import pilot
 from genbound.results.types import Floats
 from genbound.routes.route import Job
-from genbound.routes.scoring import unit_losses
 
 # The shares of the table on which the two pilots are trained.
 _SMALL, _LARGE = 0.1, 0.25
@@ -59,19 +57,16 @@ def learning_curve(job: Job, design_share: float) -> LearningCurve | None:
     scale = min(1, _MOST_ROWS / job.split.n_units)
     small, large, scored = (job.split.first(scale * s) for s in (_SMALL, _LARGE, design_share))
     rows = scored[len(large) :]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            answers = [predictions(train(job.estimator, part), rows) for part in (small, large)]
-        before, after = (unit_losses(job.loss, rows.y, answer) for answer in answers)
-    except Exception:
-        # The estimator may just need more rows. Any other fault will show in the real training.
+    answers = [pilot(job.estimator, part, rows) for part in (small, large)]
+    if answers[0] is None or answers[1] is None:
         return None
+    before, after = (job.loss.losses(rows.y, answer) for answer in (answers[0], answers[1]))
 
     stretch = math.log(len(large) / len(small))
     totals = before.sum() + 1, after.sum() + 1
     measured = math.log(totals[0] / totals[1]) / stretch
     noise = (np.square(before - after).sum() + 2) / (totals[0] * totals[1] * stretch**2)
-    n_classes = len(np.unique(scored.y)) if job.loss.name == "zero-one" else 2
+    n_classes = len(np.unique(scored.y)) if job.loss.task == "classification" else 2
     usual = _USUAL_SLOPE + _SLOPE_PER_DOUBLING * math.log2(max(n_classes, 2) / 2)
     slope = usual + (measured - usual) * _SLOPE_SPREAD**2 / (_SLOPE_SPREAD**2 + noise)
     return LearningCurve(scale * _LARGE, (after.sum() + 0.5) / (len(rows) + 1), max(slope, 0))

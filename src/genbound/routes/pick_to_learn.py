@@ -15,17 +15,17 @@ from sklearn.dummy import DummyClassifier
 
 from genbound.bounds import capped_compression
 from genbound.data.split import Rows
-from genbound.models.fitting import train
+from genbound.metrics.losses import ZERO_ONE
+from genbound.models.fitting import failures, train
 from genbound.models.parts import search_winner
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted
 from genbound.results.types import Progress
 from genbound.routes.picks import planned_picks
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
-from genbound.routes.scoring import ZERO_ONE, failures
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, zero_one_loss
 
 _CAPPED = Assumption(
     "capped-compression",
@@ -150,5 +150,5 @@ ROUTE = Route(
     explain=_explain,
     terms=_terms,
     resized=_resized,
-    losses=("zero-one", "miss"),
+    serves=zero_one_loss,
 )

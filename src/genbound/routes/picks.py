@@ -1,15 +1,12 @@
 """Planning Pick-to-Learn on design rows: the split, the picks, and the balance of the bound."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from genbound.models.fitting import train
-from genbound.results.errors import InputError
+from genbound.models.fitting import pilot
 from genbound.routes.learning_curve import learning_curve
 from genbound.routes.route import Job
-from genbound.routes.scoring import failures
 
 _SHARES = np.linspace(0.55, 0.75, 21)
 _USUAL_SHARE = 0.65
@@ -56,11 +53,6 @@ def _pilot_error(job: Job) -> float:
     """Guess the risk from one larger pilot, where the rows are too few for a learning curve."""
     design = job.split.design(_USUAL_SHARE)
     cut = 3 * len(design) // 4
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return float(
-                failures(train(job.estimator, design[:cut]), design[cut:], job.loss).mean()
-            )
-    except InputError:
-        # The learner needs more rows than even this pilot has.
+    if (predicted := pilot(job.estimator, design[:cut], design[cut:])) is None:
         return 0.25
+    return float(job.loss.losses(design[cut:].y, predicted).mean())

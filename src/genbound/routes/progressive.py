@@ -5,7 +5,7 @@ argument is in docs/proofs/progressive.md.
 """
 
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,14 @@ from sklearn.base import BaseEstimator
 
 from genbound import bounds
 from genbound.data.split import Rows
-from genbound.models.fitting import predictions, refuse_batch_effects, train
+from genbound.models.fitting import pilot, predictions, refuse_batch_effects, train
 from genbound.models.parts import describe
 from genbound.models.snapshots import RandomSnapshot, updated
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
-from genbound.results.errors import InputError
-from genbound.results.loss import Loss, LossName
+from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.scoring import unit_losses
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss
 
 # The first snapshot needs enough rows not to spoil the mean.
 DESIGN_SHARE = 0.4
@@ -78,12 +76,9 @@ def _blocks(rows: Rows, sizes: list[int]) -> list[Rows]:
 def _pilot_loss(estimator: BaseEstimator, design: Rows, loss: Loss) -> float:
     """Guess the mean loss within the design rows. A wrong guess costs tightness only."""
     cut = int(_PILOT_TRAINING_SHARE * len(design))
-    try:
-        predicted = predictions(train(estimator, design[:cut]), design[cut:])
-    except InputError:
-        # The learner needs more rows than the pilot has.
+    if (predicted := pilot(estimator, design[:cut], design[cut:])) is None:
         return 0.5
-    return float(unit_losses(loss, design[cut:].y, predicted).sum() + 0.5) / (len(design) - cut + 1)
+    return float(loss.losses(design[cut:].y, predicted).sum() + 0.5) / (len(design) - cut + 1)
 
 
 def _best_rate(guess: float, n: int, delta: float) -> float:
@@ -100,7 +95,7 @@ def _predicted(job: FittedJob) -> NDArray[Any]:
 
 
 def _evidence(job: FittedJob, predicted: NDArray[Any]) -> dict[str, Any]:
-    sizes, losses = list(job.model.block_sizes), unit_losses(job.loss, job.evidence.y, predicted)
+    sizes, losses = list(job.model.block_sizes), job.loss.losses(job.evidence.y, predicted)
     totals = [float(block.sum()) for block in np.split(losses, np.cumsum(sizes)[:-1])]
     return {
         "mean_loss": sum(totals) / len(job.evidence),
@@ -143,6 +138,6 @@ ROUTE = Route(
     explain=_explain,
     terms=lambda evidence: {"observed": evidence["mean_loss"], "rate": evidence["rate"]},
     resized=_resized,
-    losses=get_args(LossName),
+    serves=any_loss,
     randomised=True,
 )

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.pipelines import last_step
 from genbound.results.errors import NotApplicableError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import quoted
 from genbound.routes import holdout, pick_to_learn, progressive
 from genbound.routes.compression import any_scheme, preferent, random_subset, svm
@@ -107,8 +107,8 @@ def find_route(
 
 def unserved(route: Route, loss: Loss, breakdown: Breakdown) -> str | None:
     """Name a part of the request that a route cannot serve."""
-    if loss.name not in route.losses:
-        if loss.name == "miss":
+    if not route.serves(loss):
+        if loss.tolerance is not None:
             return "the miss rate of a regression (tolerance=)"
         return "an error rate" if loss.is_rate else f"a clipped {loss.name} loss (loss=)"
     asked = {

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows, Split
 from genbound.results.assumption import Assumption
-from genbound.results.loss import Loss, LossName
+from genbound.results.metric import Loss
 from genbound.results.types import Progress
 
 # Plain numbers, text, lists and dictionaries that JSON can hold, always with "n_evidence".
@@ -111,6 +111,21 @@ def growing(*keys: str) -> Callable[[Evidence, int], Evidence]:
     return resized
 
 
+def any_loss(loss: Loss) -> bool:
+    """The theorem needs only a bounded loss."""
+    return True
+
+
+def zero_one_loss(loss: Loss) -> bool:
+    """The theorem needs rows that either fail or do not."""
+    return loss.is_rate
+
+
+def classification_error(loss: Loss) -> bool:
+    """The theorem is about wrong labels."""
+    return loss.is_rate and loss.task == "classification"
+
+
 def size_weight(size: int, least: int = 0) -> float:
     """Return the share of delta for one size. The shares of all sizes from `least` add up to 1.
 
@@ -160,8 +175,8 @@ class Route:
         share of rows that the bound starts from, in units of `loss_max`.
     resized
         Forecasts the evidence that the same model would leave on another number of rows.
-    losses
-        The losses whose risk it can bound.
+    serves
+        Says whether a loss has the property that the theorem needs.
     breaks_down
         Whether it serves groups, claims about classes and the choice of an inequality.
     randomised
@@ -185,7 +200,7 @@ class Route:
     explain: Callable[[Evidence], tuple[str, ...]]
     terms: Callable[[Evidence], Mapping[str, float]]
     resized: Callable[[Evidence, int], Evidence]
-    losses: tuple[LossName, ...] = ("zero-one",)
+    serves: Callable[[Loss], bool] = classification_error
     breaks_down: bool = False
     randomised: bool = False
     keeps_model: bool = True

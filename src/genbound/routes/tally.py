@@ -7,10 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genbound.data.labels import plain
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.routes import inequalities
 from genbound.routes.route import Breakdown
-from genbound.routes.scoring import unit_losses
 
 _SUMS = ["n", "total", "squares"]
 
@@ -19,7 +18,7 @@ def tally(
     y: NDArray[Any], predicted: NDArray[Any], groups: Any, loss: Loss, breakdown: Breakdown
 ) -> pd.DataFrame:
     """Return a line for each row, with its loss and whatever else the claims need of it."""
-    losses = unit_losses(loss, y, predicted)
+    losses = loss.losses(y, predicted)
     columns: dict[str, Any] = {"n": 1, "total": losses, "squares": losses**2}
     if groups is not None:
         columns["group"] = groups

@@ -103,7 +103,7 @@ def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> E
     chosen = certificate.n_evidence < certificate.n_rows
     request = replace(
         as_request(delta=certificate.delta, random_state=certificate.seed, n_candidates=1),
-        loss=None if chosen or loss.name == "zero-one" else loss,
+        loss=None if chosen or loss.task == "classification" else loss,
         task={"zero-one": "classification", "custom": "auto"}.get(loss.name, "regression"),
         per_group=loss.per_group,
         breakdown=_breakdown(certificate),

@@ -3,18 +3,18 @@
 import json
 import platform
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from genbound.metrics.losses import saved_loss
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import FORMAT_VERSION, Call, Certificate
-from genbound.results.class_claim import ClassClaim
+from genbound.results.claim import ClassClaim
 from genbound.results.errors import InputError
 from genbound.results.ledger import Ledger, Share
-from genbound.results.loss import Loss, LossName
 from genbound.results.text import quoted
 from genbound.runs.fingerprints import of_bytes
 from genbound.runs.origin import Origin, Source
@@ -45,7 +45,7 @@ class Record(_Strict):
     bound: float
     delta: float = Field(gt=0, lt=1)
     risk: str
-    loss: LossName
+    loss: Literal["zero-one", "miss", "absolute", "squared", "custom"]
     tolerance: float | None
     loss_max: float = Field(gt=0)
     per_group: bool
@@ -84,7 +84,9 @@ class Record(_Strict):
         return self._certificate(self.bound, self.ledger)
 
     def _certificate(self, bound: float, shares: tuple[Share, ...]) -> Certificate:
-        loss = Loss(self.loss, self.tolerance, self.loss_max, self.per_group)
+        loss = replace(
+            saved_loss(self.loss, self.tolerance, self.loss_max), per_group=self.per_group
+        )
         own = {"bound": bound, "loss": loss, "ledger": Ledger(self.delta, shares), "model": None}
         alike = Certificate.__dataclass_fields__.keys() - own.keys()
         fields: dict[str, Any] = {name: getattr(self, name) for name in alike} | own

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from genbound.results.certificate import Certificate
-from genbound.results.class_claim import ClassClaim
+from genbound.results.claim import ClassClaim
 from genbound.results.ledger import Ledger
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, number_toward, quoted
 from genbound.routes import inequalities
 from genbound.routes.registry import ROUTES

@@ -12,6 +12,7 @@ from genbound.data.doubts import with_doubts
 from genbound.data.labels import as_labels, check_classes, coded, needs_codes
 from genbound.data.sample import Sample, as_features, as_groups, indexes_of
 from genbound.data.split import Rows, Shuffle, Split, Streams
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
 from genbound.models.cloning import seeded_clone
 from genbound.models.fitting import predictions, refuse_batch_effects, train
@@ -26,14 +27,13 @@ from genbound.models.wrappers import Decoded
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Call, Certificate
 from genbound.results.errors import InputError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, listed, number_toward, quoted
 from genbound.routes.inequalities import THEOREMS
 from genbound.routes.learning_curve import learning_curve
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.registry import find_route, takes_anything
 from genbound.routes.route import Finding, Job, Route
-from genbound.routes.scoring import ZERO_ONE, n_clipped, unit_losses
 from genbound.workflows import accounting, selection, transfer
 from genbound.workflows.accounting import settle
 from genbound.workflows.request import Request
@@ -171,7 +171,7 @@ def issue(
     terms = {name: float(value) for name, value in route.terms(evidence).items()}
     terms["observed"] *= loss.loss_max
     notes = [*finding.notes]
-    if labels is not None and loss.name == "zero-one":
+    if labels is not None and loss.task == "classification":
         notes += class_notes(finding.model, labels, settled.bound, loss)
     certificate = Certificate(
         bound=settled.bound,
@@ -210,12 +210,12 @@ def checked(
     trained: Rows | None = None,
 ) -> Certificate:
     """Add what the predictions for the evidence rows show: clipped losses, and any doubts."""
-    clipped = clipping_notes(loss, n_clipped(loss, tested.y, predicted), len(tested))
+    clipped = clipping_notes(loss, loss.n_clipped(tested.y, predicted), len(tested))
     return with_doubts(
         replace(certificate, notes=(*certificate.notes, *clipped)),
         sample,
         tested.positions,
-        unit_losses(loss, tested.y, predicted),
+        loss.losses(tested.y, predicted),
         None if trained is None else trained.positions,
     )
 

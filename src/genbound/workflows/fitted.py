@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from genbound.data.labels import as_labels
 from genbound.data.sample import Sample, as_features, indexes_of
 from genbound.data.split import Rows, Streams
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
 from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.kinds import refuse_unknown_settings
@@ -18,11 +19,10 @@ from genbound.models.validation import predicts_numbers, require_fitted
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, quoted
 from genbound.routes.registry import METHODS, ROUTES, find_route, unserved
 from genbound.routes.route import Breakdown, FittedJob, Route
-from genbound.routes.scoring import ZERO_ONE
 from genbound.workflows.engine import checked, issue
 from genbound.workflows.request import as_request, check_method
 

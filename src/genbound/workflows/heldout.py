@@ -13,6 +13,7 @@ from genbound.data.labels import as_labels
 from genbound.data.repeats import repeats
 from genbound.data.sample import Sample, as_features, as_groups, indexes_of
 from genbound.data.split import Rows, Streams
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
 from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.parts import describe
@@ -24,7 +25,6 @@ from genbound.results.text import counted
 from genbound.routes import holdout
 from genbound.routes.occam import candidates
 from genbound.routes.route import FittedJob
-from genbound.routes.scoring import ZERO_ONE
 from genbound.workflows import selection
 from genbound.workflows.batches import refuse_other_kinds
 from genbound.workflows.engine import checked, issue

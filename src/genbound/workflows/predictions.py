@@ -11,16 +11,16 @@ import pandas as pd
 from genbound.data.doubts import with_doubts
 from genbound.data.sample import Sample, as_groups, indexes_of
 from genbound.data.split import Streams
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models.validation import NO_SCORES
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted
 from genbound.routes import holdout
 from genbound.routes.inequalities import SEQUENTIAL
 from genbound.routes.route import Finding
-from genbound.routes.scoring import ZERO_ONE, n_clipped
 from genbound.routes.tally import condensed, tallied_evidence, tally
 from genbound.workflows import engine, selection
 from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
@@ -146,7 +146,7 @@ def certify_batches(
         y, predicted, groups = typed(batch, request, regression)
         n_rows, n_missing = n_rows + len(y), n_missing + int(np.sum(pd.isna(predicted)))
         lines = tally(y, predicted, groups, loss, request.breakdown)
-        clipped += n_clipped(loss, y, predicted)
+        clipped += loss.n_clipped(y, predicted)
         losses = lines["total"].to_numpy() if losses is None else losses
         kept.append(condensed(lines) if merging else lines)
         if merging and sum(map(len, kept[1:])) > max(len(kept[0]), MOST_HELD):

@@ -1,8 +1,6 @@
 """What a user asks to be certified, checked once for every workflow."""
 
-import math
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,20 +8,15 @@ from numpy.typing import NDArray
 from genbound.data.labels import as_numbers, check_positive, looks_continuous
 from genbound.data.sample import Sample, as_seed
 from genbound.data.split import Shuffle
+from genbound.metrics.losses import as_loss
 from genbound.results.arguments import check_delta, check_n_candidates
 from genbound.results.errors import InputError
-from genbound.results.loss import Loss, LossName
+from genbound.results.metric import Loss
 from genbound.results.text import listed, quoted
 from genbound.results.types import Progress
 from genbound.routes.inequalities import check_inequality
 from genbound.routes.route import Breakdown
 
-_LOSSES: dict[str, LossName] = {
-    "absolute": "absolute",
-    "absolute_error": "absolute",
-    "squared": "squared",
-    "squared_error": "squared",
-}
 _TASKS = ("auto", "classification", "regression")
 
 
@@ -111,7 +104,7 @@ def as_request(
     """Check the settings that need no data."""
     if task not in _TASKS:
         raise InputError(f"There is no task called {quoted(task)}. Choose from {listed(_TASKS)}.")
-    asked = _as_loss(tolerance, loss, loss_max)
+    asked = as_loss(tolerance, loss, loss_max)
     if asked is not None and asked.function is None and task == "classification":
         raise InputError("tolerance= and a named loss= are for regression, not classification.")
     if asked is not None and (positive is not None or per_class):
@@ -149,32 +142,3 @@ def check_method(method: Any, methods: tuple[str, ...]) -> None:
         raise InputError(
             f"There is no method called {quoted(method)}. Choose from {listed(methods, 20)}."
         )
-
-
-def _as_loss(tolerance: Any, loss: Any, loss_max: Any) -> Loss | None:
-    if tolerance is not None:
-        if loss is not None or loss_max is not None:
-            raise InputError("Give either tolerance=, or loss= with loss_max=, but not both.")
-        if not (_is_finite(tolerance) and tolerance >= 0):
-            raise InputError(f"tolerance must be a finite number, 0 or more; got {tolerance!r}.")
-        return Loss("miss", tolerance=float(tolerance))
-    if loss is None and loss_max is None:
-        return None
-    if not callable(loss) and not (isinstance(loss, str) and loss in _LOSSES):
-        raise InputError(
-            "loss must be 'absolute', 'squared' or a function of the true and the predicted "
-            f"values; got {loss!r:.60}."
-        )
-    if not (_is_finite(loss_max) and loss_max > 0):
-        raise InputError(
-            f"loss= needs loss_max=, a finite number above 0; got {loss_max!r}. An unbounded mean "
-            "loss has no guarantee, so name the value at which to clip it, without looking at "
-            "the errors."
-        )
-    if callable(loss):
-        return Loss("custom", loss_max=float(loss_max), function=loss)
-    return Loss(_LOSSES[loss], loss_max=float(loss_max))
-
-
-def _is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

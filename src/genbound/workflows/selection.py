@@ -11,16 +11,16 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.sample import Sample
 from genbound.data.split import Rows, Shuffle, Split
+from genbound.metrics.losses import MissRate
 from genbound.models import presets
 from genbound.models.cloning import seeded_clone
 from genbound.models.encoding import TableEncoder
-from genbound.models.fitting import predictions, train
+from genbound.models.fitting import failures, pilot, predictions, train
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import number_toward, percent_up
 from genbound.results.types import Progress
-from genbound.routes.scoring import failures
 from genbound.workflows.request import Request
 
 # The choice of a preset, on design rows.
@@ -122,7 +122,7 @@ def from_errors(y: NDArray[Any], predicted: NDArray[Any]) -> Loss:
     size = float(np.quantile(finite, _COVERED, method="higher")) if finite.size else 0.0
     # Errors that are only rounding would make the miss rate depend on the batch.
     size = max(size, 1e-6 * float(np.abs(y).max()))
-    return Loss("miss", tolerance=float(number_toward(size, 1, digits=2).replace(",", "")))
+    return MissRate(float(number_toward(size, 1, digits=2).replace(",", "")))
 
 
 def set_aside(
@@ -142,11 +142,9 @@ def from_pilot(estimator: BaseEstimator, split: Split) -> Loss:
     """Train on two thirds of some design rows, and take the tolerance from the others."""
     rows = split.design(_PILOT_SHARE)[:_MOST_PILOT_ROWS]
     cut = 2 * len(rows) // 3
-    try:
-        return from_errors(rows[cut:].y, predictions(train(estimator, rows[:cut]), rows[cut:]))
-    except InputError:
-        # The estimator needs more rows than the pilot has. Any other fault will be met again.
+    if (predicted := pilot(estimator, rows[:cut], rows[cut:])) is None:
         return from_errors(rows.y, np.median(rows.y))
+    return from_errors(rows[cut:].y, predicted)
 
 
 # Trying a model at growing sizes, and keeping the certificate with the least bound.

@@ -18,12 +18,11 @@ from genbound.data.split import Rows
 from genbound.models.fitting import predictions, train
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Breakdown, Finding
-from genbound.routes.scoring import unit_losses
 
 # The part of a tolerance that is left for the gap between the two models.
 _GAP_SHARE = 0.25
@@ -72,10 +71,7 @@ def carried_over(
     first, second = (predictions(model, unlabeled) for model in (finding.model, refitted))
     if loss.tolerance is not None:
         loss = replace(loss, tolerance=loss.tolerance * _GAP_SHARE)
-    gaps = unit_losses(loss, first, second)
-    if loss.name == "squared":
-        # A squared error grows most where it is about to be clipped.
-        gaps = 1 - (1 - np.sqrt(gaps)) ** 2
+    gaps = loss.gaps(first, second)
     score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, Breakdown(), loss.is_rate, seed)
     words = (
         "The model returned was refitted on every row. Its disagreement with a first model on "

@@ -11,7 +11,7 @@ from genbound.lab.coverage.cell import DELTA, Cell, cells, grouped_sample, other
 from genbound.lab.coverage.ordered import ordered_cells
 from genbound.lab.coverage.problems import problem
 from genbound.lab.coverage.truth import Check, risk
-from genbound.results.loss import Loss
+from genbound.metrics.losses import ZERO_ONE
 from genbound.results.types import Array
 
 _N_MODELS = 10
@@ -67,7 +67,7 @@ def _binomial(errors: Array) -> float:
 
 
 def _claimed(bound: float, model: object, cell: Cell) -> list[Check]:
-    return [Check(float(bound), risk(model, problem(cell.problem), Loss()))]
+    return [Check(float(bound), risk(model, problem(cell.problem), ZERO_ONE))]
 
 
 _TREE, _STUMP = DecisionTreeClassifier(), DecisionTreeClassifier(max_depth=1)

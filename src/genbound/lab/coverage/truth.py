@@ -8,8 +8,8 @@ import numpy as np
 from genbound.lab.coverage.problems import Problem
 from genbound.models.snapshots import RandomSnapshot
 from genbound.results.certificate import Certificate
-from genbound.results.class_claim import ClassClaim
-from genbound.results.loss import Loss
+from genbound.results.claim import ClassClaim
+from genbound.results.metric import Loss
 from genbound.results.types import Array
 
 # More than rounding can add to a sum of chances.

@@ -5,7 +5,7 @@ Nothing is assumed about `compress`. The argument is in docs/proofs/schemes.md.
 
 import math
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -19,7 +19,6 @@ from genbound.models.schemes import ignores_order, is_other_scheme
 from genbound.models.ties import with_fixed_ties
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
-from genbound.results.loss import LossName
 from genbound.results.text import counted, percent
 from genbound.routes.compression.rebuilding import (
     REBUILT,
@@ -29,8 +28,7 @@ from genbound.routes.compression.rebuilding import (
     reproduced,
 )
 from genbound.routes.features import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, size_weight
-from genbound.routes.scoring import unit_losses
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss, size_weight
 
 _NO_SIDE_CHANNEL = Assumption(
     "no-side-channel",
@@ -85,7 +83,7 @@ def _evidence(job: FittedJob, found: Rebuilt, *, ordered: bool) -> dict[str, Any
 def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
     others = job.evidence[~np.isin(job.evidence.positions, evidence["kept_rows"])]
     with explained_lost_state(last_step(job.model)):
-        total = float(unit_losses(job.loss, others.y, predictions(job.model, others)).sum())
+        total = float(job.loss.losses(others.y, predictions(job.model, others)).sum())
     return {
         "n_compression": len(job.evidence) - len(others),
         **({"n_errors": round(total)} if job.loss.is_rate else {"total_loss": total}),
@@ -173,5 +171,5 @@ ROUTE = Route(
         "message_nats": _message_nats(evidence),
     },
     resized=_resized,
-    losses=get_args(LossName),
+    serves=any_loss,
 )

@@ -9,7 +9,7 @@ from genbound.data.split import Rows
 from genbound.models.fitting import explained_refusals
 from genbound.models.svm import class_weights, solved, support
 from genbound.results.errors import NotApplicableError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, listed, number_toward
 from genbound.routes.machines import (
     SCALE_FIRST,

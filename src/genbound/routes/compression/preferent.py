@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
+from genbound.models.fitting import failures
 from genbound.models.pipelines import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.schemes import LOOKALIKES, is_preferent
@@ -28,7 +29,6 @@ from genbound.routes.compression.rebuilding import (
 )
 from genbound.routes.features import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.scoring import failures
 from genbound.routes.weights import (
     compression_terms,
     guessed_weights,

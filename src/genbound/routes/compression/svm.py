@@ -16,7 +16,7 @@ from genbound.models.pipelines import last_step
 from genbound.models.svm import check_fitted_weights, check_svm, is_svm, support
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, number_toward
 from genbound.routes.compression.margin_rows import margin_counts, solved_on
 from genbound.routes.features import PREPROCESSING_SHARE, Prepared, opened
@@ -27,7 +27,7 @@ from genbound.routes.machines import (
     described,
     prepare_machine,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, zero_one_loss
 from genbound.routes.weights import (
     compression_terms,
     guessed_weights,
@@ -148,5 +148,5 @@ ROUTE = Route(
     explain=_explain,
     terms=compression_terms,
     resized=resized_compression,
-    losses=("zero-one", "miss"),
+    serves=zero_one_loss,
 )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from genbound.learners._clipped import OUTWARD
 from genbound.models.stable import Stable
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.text import counted, number_toward
 from genbound.routes.route import Evidence
 from genbound.routes.stability.surrogate import outcomes, steepness, surrogate

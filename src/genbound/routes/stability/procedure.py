@@ -174,7 +174,7 @@ def _as_stable(front: list[Step], last: BaseEstimator, n_rows: int, n_classes: i
 
 
 def _check(learner: Stable, job: Job | FittedJob) -> None:
-    if is_classifier(learner) != (job.loss.name == "zero-one"):
+    if is_classifier(learner) != (job.loss.task == "classification"):
         raise NotApplicableError(
             f"Stability cannot bound the {job.loss.risk} of a {type(learner).__name__}. Use a "
             "classifier for the error rate, and a regressor with tolerance= or loss=."

@@ -33,5 +33,5 @@ ROUTE = Route(
     explain=explain,
     terms=terms,
     resized=resized,
-    losses=("zero-one", "miss", "absolute", "squared"),
+    serves=lambda loss: loss.is_rate or loss.lipschitz is not None,
 )

@@ -1,6 +1,5 @@
 """The loss that stability is applied to: Lipschitz, in [0, 1], and never below the user's."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.base import is_classifier
 
 from genbound.models.arrays import class_indicators
 from genbound.models.stable import Stable
-from genbound.results.loss import Loss
+from genbound.results.metric import Loss
 from genbound.results.types import Floats
 
 
@@ -37,20 +36,19 @@ def surrogate(loss: Loss, found: Floats, margin: Any) -> Floats:
 
     A rate becomes a ramp, which rises from 0 to 1 over the last `margin` before a failure.
 
-    >>> surrogate(Loss(), np.array([-1, 0, 0.5, 3]), 2)
+    >>> from genbound.metrics.losses import ZERO_ONE, MissRate
+    >>> surrogate(ZERO_ONE, np.array([-1, 0, 0.5, 3]), 2)
     array([1.  , 1.  , 0.75, 0.  ])
-    >>> surrogate(Loss("miss", tolerance=4), np.array([1, 3, 4, 5]), 2)
+    >>> surrogate(MissRate(4), np.array([1, 3, 4, 5]), 2)
     array([0. , 0.5, 1. , 1. ])
     """
     with np.errstate(over="ignore"):
         if loss.is_rate:
             room = found if loss.tolerance is None else loss.tolerance - found
             return np.asarray(np.clip(1 - room / margin, 0, 1))
-        return np.fmin((found**2 if loss.name == "squared" else found) / loss.loss_max, 1)
+        return loss.losses(np.zeros_like(found), found)
 
 
 def steepness(loss: Loss, margin: Any) -> Any:
     """Return the Lipschitz constant of `surrogate` in the outcome."""
-    if loss.is_rate:
-        return 1 / margin
-    return 2 / math.sqrt(loss.loss_max) if loss.name == "squared" else 1 / loss.loss_max
+    return 1 / margin if loss.is_rate else loss.lipschitz
