@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from genbound import InputError
 from genbound.lab import measure_stability, sweep_stability
-from genbound.lab.stability.changes import Neighbours
+from genbound.lab.stability.neighbours import Neighbours
 from genbound.learners import (
     RegularizedClassifier,
     RegularizedRegressor,

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from genbound import InputError
-from genbound.lab import cluster, measure_stability
+from genbound.lab import measure_stability, parallel
 from genbound.lab.parallel import workers
 
 X, Y = make_classification(120, random_state=0)
@@ -108,7 +108,7 @@ def refusal(address, **options):
 
 
 def test_clusters_that_cannot_work_are_explained(monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(parallel, "_PATIENCE_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

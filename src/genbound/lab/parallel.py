@@ -4,17 +4,20 @@ import inspect
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
-from genbound.lab.cluster import connected, shared
 from genbound.results.errors import InputError
+from genbound.results.text import quoted
 from genbound.results.types import Progress
 
 Task = TypeVar("Task")
@@ -23,6 +26,8 @@ Result = TypeVar("Result")
 _Warning: TypeAlias = tuple[str, type[Warning], str, int, str]
 
 _MOST_BATCHES = 50
+_PATIENCE_SECONDS = 10
+_MUST_MATCH = ("genbound", "scikit-learn")
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -72,7 +77,7 @@ class Workers:
     def _backend(self, function: Callable[..., Any]) -> Iterator[Any]:
         if self.client is not None:
             # A partial is opaque to Dask, which would otherwise look inside for its own objects.
-            with shared(self.client, partial(function)) as future:
+            with _shared(self.client, partial(function)) as future:
                 yield future
         else:
             # Without n_jobs, the caller's own joblib configuration holds.
@@ -102,7 +107,7 @@ def workers(
     elif n_jobs is not None:
         raise InputError("A cluster uses all its workers. Give n_jobs or a scheduler, not both.")
     else:
-        with connected(scheduler) as client:
+        with _connected(scheduler) as client:
             yield Workers(None, client, report)
 
 
@@ -119,3 +124,77 @@ def _run(
 def _module_of(file: str) -> str:
     """Name the module that a file holds, by which callers filter warnings."""
     return getattr(inspect.getmodule(None, file), "__name__", file)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    """Yield a client of the scheduler at this address, once it has a worker that can refit."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError(
+            "Running on a cluster needs Dask. Install it with: pip install 'genbound[cluster]'"
+        ) from None
+    if not isinstance(address, str) or not address.strip():
+        # Dask would start a cluster of its own.
+        raise InputError(
+            f"The scheduler is given by its address, as tcp://HOST:PORT; got {address!r:.60}."
+        )
+    try:
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answered at {quoted(address)}. Check that one is running, and "
+            "give its address as tcp://HOST:PORT."
+        ) from error
+    try:
+        _check_workers(client)
+        yield client
+    except KilledWorker as error:
+        raise InputError(
+            "Several workers died on the same refit, perhaps for want of memory. Give each "
+            "worker more, or use fewer rows."
+        ) from error
+    except CancelledError as error:
+        raise InputError(
+            f"The scheduler at {quoted(address)} was lost before the work was done. Start it, "
+            "and run this again."
+        ) from error
+    finally:
+        client.close()
+
+
+@contextmanager
+def _shared(client: Any, thing: Any) -> Iterator[Any]:
+    """Point joblib at the cluster, and yield a handle that stands for `thing` in its tasks.
+
+    joblib would scatter a large argument, which is then lost with the worker that holds it. The
+    result of a task can be made again from what the scheduler keeps.
+    """
+    with parallel_config(backend="dask", client=client, n_jobs=-1):
+        # If the cluster had one thread in all, joblib would run the tasks here instead.
+        backend = get_active_backend()[0]
+        count = backend.effective_n_jobs
+        backend.effective_n_jobs = lambda n_jobs: max(2, count(n_jobs))
+        yield client.submit(partial(_itself, thing), pure=False)
+
+
+def _itself(thing: Any) -> Any:
+    return thing
+
+
+def _check_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+    except TimeoutError as error:
+        raise InputError(
+            "The scheduler has no workers. Start some with: dask worker ADDRESS --nthreads 1"
+        ) from error
+    for package in _MUST_MATCH:
+        for worker, found in client.run(version, package, on_error="return").items():
+            if isinstance(found, PackageNotFoundError | str) and found != version(package):
+                has = f"version {found}" if isinstance(found, str) else "no copy"
+                raise InputError(
+                    f"The worker {worker} has {has} of {package}. Install version "
+                    f"{version(package)} on every worker, so that all give the same numbers."
+                )

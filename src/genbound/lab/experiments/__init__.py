@@ -1,36 +1,30 @@
-"""The experiments, by name. Each has a module whose `run` takes a random generator."""
+"""The experiments, by name. Each is a function from a random generator to its `Findings`."""
 
 from types import MappingProxyType
 
-from genbound.lab.experiments import (
-    all_bounds,
-    constant,
-    covers,
-    gap,
-    growth,
-    masked,
-    polynomial,
-    rademacher,
-    sgd,
-    shattering,
-    tradeoff,
-    union,
-)
+from genbound.lab.experiments.all_bounds import run_all_bounds
 from genbound.lab.experiments.experiment import Experiment
+from genbound.lab.experiments.logistic import run_sgd, run_tradeoff
+from genbound.lab.experiments.masked import run_masked
+from genbound.lab.experiments.polynomial import run_polynomial
+from genbound.lab.experiments.rademacher import run_covers, run_rademacher
+from genbound.lab.experiments.ridge import run_constant, run_gap
+from genbound.lab.experiments.union import run_union
+from genbound.lab.experiments.vc_dimension import run_growth, run_shattering
 
 EXPERIMENTS = MappingProxyType(
     {
-        "polynomial": Experiment("One replaced row can upset a flexible fit", polynomial.run),
-        "gap": Experiment("The expected gap equals the on-average stability", gap.run),
-        "constant": Experiment("A constant learner is stable, and learns nothing", constant.run),
-        "tradeoff": Experiment("The penalty trades fit for stability", tradeoff.run),
-        "sgd": Experiment("Two runs of SGD on neighbouring samples stay close", sgd.run),
-        "masked": Experiment("Stability learns where an ERM fails", masked.run),
-        "shattering": Experiment("Lines shatter three points, and never four", shattering.run),
-        "growth": Experiment("Past the VC dimension, growth is polynomial", growth.run),
-        "covers": Experiment("A few functions can stand for many", covers.run),
-        "rademacher": Experiment("Rademacher complexity is the fit to noise", rademacher.run),
-        "union": Experiment("The union bound overpays for similar hypotheses", union.run),
-        "bounds": Experiment("Every bound against n, beside the true risk", all_bounds.run),
+        "polynomial": Experiment("One replaced row can upset a flexible fit", run_polynomial),
+        "gap": Experiment("The expected gap equals the on-average stability", run_gap),
+        "constant": Experiment("A constant learner is stable, and learns nothing", run_constant),
+        "tradeoff": Experiment("The penalty trades fit for stability", run_tradeoff),
+        "sgd": Experiment("Two runs of SGD on neighbouring samples stay close", run_sgd),
+        "masked": Experiment("Stability learns where an ERM fails", run_masked),
+        "shattering": Experiment("Lines shatter three points, and never four", run_shattering),
+        "growth": Experiment("Past the VC dimension, growth is polynomial", run_growth),
+        "covers": Experiment("A few functions can stand for many", run_covers),
+        "rademacher": Experiment("Rademacher complexity is the fit to noise", run_rademacher),
+        "union": Experiment("The union bound overpays for similar hypotheses", run_union),
+        "bounds": Experiment("Every bound against n, beside the true risk", run_all_bounds),
     }
 )

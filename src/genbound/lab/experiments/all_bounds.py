@@ -47,7 +47,7 @@ def _sample(rng: np.random.Generator, n: int) -> tuple[Floats, Any]:
     return rng.normal(size=(n, _N_FEATURES)) + _CENTRE * y[:, None], y
 
 
-def run(rng: np.random.Generator) -> Findings:
+def run_all_bounds(rng: np.random.Generator) -> Findings:
     samples = {n: _sample(rng, n) for n in _SIZES}
     (X_fresh, y_fresh), seed = _sample(rng, _N_FRESH), int(rng.integers(2**31))
 

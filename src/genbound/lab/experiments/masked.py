@@ -38,7 +38,7 @@ def _trial(rng: np.random.Generator, n: int, n_features: int) -> list[float]:
     return [value for square in squares for value in (seen @ square, square.sum() / 2)]
 
 
-def run(rng: np.random.Generator) -> Findings:
+def run_masked(rng: np.random.Generator) -> Findings:
     widths = [2 ** (n + 3) for n in _SIZES]
     trials = [
         [_trial(rng, n, d) for _ in range(_N_SAMPLES)] for n, d in zip(_SIZES, widths, strict=True)

@@ -32,7 +32,7 @@ def _measures(x: Floats, y: Floats, degree: int) -> tuple[float, float, float]:
     return np.mean((first(x[:_N]) - y[:_N]) ** 2), risk, move
 
 
-def run(rng: np.random.Generator) -> Findings:
+def run_polynomial(rng: np.random.Generator) -> Findings:
     xs = rng.uniform(0, 2 * np.pi, (_N_SAMPLES, _N + 1))
     ys = np.sin(xs) + rng.normal(0, np.sqrt(_NOISE_VARIANCE), xs.shape)
     table = [[_measures(x, y, k) for k in _DEGREES] for x, y in zip(xs, ys, strict=True)]

@@ -21,7 +21,7 @@ def _errors_of_half_circles(rng: np.random.Generator) -> Any:
     return sums[:, _N_CELLS // 2 :][:, :_N_CELLS] - sums[:, :_N_CELLS]
 
 
-def run(rng: np.random.Generator) -> Findings:
+def run_union(rng: np.random.Generator) -> Findings:
     errors = _errors_of_half_circles(rng)
     gaps = np.array([0.5 - errors[:, :: _N_CELLS // k].min(axis=1) / _N for k in _SIZES])
     similar = np.quantile(gaps, 1 - _DELTA, axis=1, method="higher")

@@ -1,4 +1,4 @@
-"""The losses in which stability is measured."""
+"""The losses in which stability is measured, and the betas that are proven for them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,16 +7,59 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
-from genbound.lab.stability.proven import is_stable, training_losses
+from genbound.learners import StableSGDRegressor
+from genbound.learners._convex_losses import Logistic
 from genbound.models.fitting import explained_refusals
+from genbound.models.kinds import is_exactly
 from genbound.models.parts import describe
 from genbound.models.pipelines import last_step
+from genbound.models.stable import DESCENDING, REGULARIZED
 from genbound.results.errors import InputError
+from genbound.results.quantity import Quantity
 from genbound.results.text import listed
 from genbound.results.types import Floats
+
+
+def is_regularized(model: Any) -> bool:
+    """Say whether a model is one of the regularised learners."""
+    return is_exactly(model, REGULARIZED)
+
+
+def is_stable(model: Any) -> bool:
+    """Say whether a model is one of the learners whose stability is proven."""
+    return is_exactly(model, REGULARIZED | DESCENDING)
+
+
+def score_targets(regressor: Any, y: NDArray[Any]) -> Floats:
+    """Return the values to which a stable regressor fits its score."""
+    most = getattr(regressor, "target_radius_", np.inf)
+    return np.asarray(np.clip(y - regressor.center_, -most, most))
+
+
+def _training_losses(model: Any, y: NDArray[Any], outputs: Floats) -> Floats:
+    """Return the loss that a stable learner minimises, averaged over its scores."""
+    learner = last_step(model)
+    if hasattr(learner, "classes_"):
+        scores = outputs.reshape(len(y), -1)
+        targets = np.where(y[:, None] == learner.classes_[-scores.shape[1] :], 1.0, -1.0)
+    else:
+        scores, targets = (outputs - learner.center_) / learner.gain_, score_targets(learner, y)
+    losses = _of_scores(learner, targets.ravel(), scores.ravel())
+    return np.asarray(losses.reshape(len(y), -1).mean(axis=1))
+
+
+def _of_scores(learner: Any, y: Floats, scores: Floats) -> Floats:
+    if is_regularized(learner):
+        return np.asarray(learner._training_loss().at(y, scores)[0])
+    if type(learner) is StableSGDRegressor:
+        return np.asarray(special.huber(learner.threshold_, scores - y))
+    if learner.loss == "logistic":
+        return Logistic().at(y, scores)[0]
+    return np.asarray(2 * special.huber(2, np.maximum(1 - y * scores, 0)))
 
 
 @dataclass(frozen=True)
@@ -75,13 +118,13 @@ def _own(function: Callable[[Any, Any], Any], model: Any, y: Any, predicted: Any
 
 # In each list the first loss that suits the model is the default.
 _FOR_CLASSIFIERS = (
-    RowLoss("training", "training loss", "decision_function", training_losses),
+    RowLoss("training", "training loss", "decision_function", _training_losses),
     RowLoss("brier", "Brier loss", "predict_proba", _brier, bounded=True),
     RowLoss("ramp", "ramp loss", "decision_function", _ramp, bounded=True),
     RowLoss("zero-one", "zero-one loss", "predict", lambda _, y, out: out != y, bounded=True),
 )
 _FOR_REGRESSORS = (
-    RowLoss("training", "training loss", "predict", training_losses),
+    RowLoss("training", "training loss", "predict", _training_losses),
     RowLoss("squared", "squared error", "predict", lambda _, y, out: (out - y) ** 2),
     RowLoss("absolute", "absolute error", "predict", lambda _, y, out: np.abs(out - y)),
 )
@@ -106,3 +149,22 @@ def row_loss(asked: Any, model: BaseEstimator, regression: bool) -> RowLoss:
         return loss
     own = getattr(last_step(model), "loss", "Huber")
     return replace(loss, words=f"{own if isinstance(own, str) else 'convex'} loss")
+
+
+def proven_betas(learner: Any, loss: str) -> tuple[Quantity | None, Quantity | None]:
+    """Return a fitted stable learner's remove-one and replace-one betas for the named loss."""
+    if loss == "training":
+        return getattr(learner, "beta_remove_", None), learner.beta_replace_
+    if loss == "absolute":
+        slope = learner.gain_
+    elif loss == "ramp":
+        # With more than two classes, the margin is the difference of two scores.
+        slope = 1 if len(learner.classes_) == 2 else 2
+    else:
+        return None, None
+    beta, source = slope * learner.score_shift_, "proven from the most that a score can move"
+    remove = Quantity(beta / 2, "upper", "remove-one stability", source)
+    return (
+        remove if is_regularized(learner) else None,
+        Quantity(beta, "upper", "replace-one stability", source),
+    )

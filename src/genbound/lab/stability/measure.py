@@ -1,5 +1,6 @@
-"""The measured stability of any estimator."""
+"""The measured stability of any estimator, as quantities labelled with what they show."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,14 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genbound.data.split import Streams
+from genbound.lab.intervals import chernoff_interval, signed_chernoff_interval, student_interval
 from genbound.lab.parallel import Workers, one_thread, workers
-from genbound.lab.stability.changes import Moves, Neighbours
-from genbound.lab.stability.quantities import gap, largest, on_average, proven
+from genbound.lab.stability.losses import is_regularized, is_stable, proven_betas
+from genbound.lab.stability.neighbours import Moves, Neighbours
 from genbound.lab.stability.result import Stability
-from genbound.lab.stability.settings import as_settings
-from genbound.lab.stability.trial import start
+from genbound.lab.stability.trial import Trial, as_settings, class_sizes, start
+from genbound.models.pipelines import last_step
 from genbound.results.arguments import whole
-from genbound.results.types import Progress
+from genbound.results.quantity import Quantity
+from genbound.results.text import confidence, counted
+from genbound.results.types import Floats, Progress
 from genbound.workflows.request import as_request
 
 _N_REFITTED, _N_UPDATED = 100, 10_000
@@ -23,6 +27,14 @@ _N_REORDERINGS = 3
 _APPROXIMATE = (
     "This loss has no known limit, so the intervals are Student's. They are too narrow when a few "
     "rows carry most of the loss."
+)
+_REGULARIZED = (
+    "A proven beta covers the worst table. A larger lam or a smaller radius lowers it.",
+    "Removals were refitted at lam * n / (n - 1), so that the other rows kept their weight.",
+)
+_DESCENT = (
+    "A proven beta covers the worst table. A smaller step or radius, or fewer epochs, lower it.",
+    "A removal changes the order in which SGD visits the rows, so no beta is proven for it.",
 )
 
 
@@ -128,17 +140,17 @@ def _measured(
         seeds = range(seed, seed + _N_REORDERINGS)
         noise = float(np.mean(pool.map(neighbours.reordered, seeds, "Reordering the rows")))
     moves, n_spare = Moves(*table), len(trial.spare)
-    remove, replace, notes = proven(trial)
+    remove, replace, notes = _proven(trial)
     if not trial.loss.bounded:
         notes += (_APPROXIMATE,)
     ranking = np.argsort(-moves.mean_removed, kind="stable")
     return Stability(
         model=trial.name,
         loss=trial.loss.words,
-        remove_one=largest("remove-one stability", moves.most_removed, remove, trial),
-        replace_one=largest("replace-one stability", moves.most_replaced, replace, trial),
-        on_average=on_average(moves.on_replaced[:size], trial, delta),
-        gap=gap(neighbours.losses[:n_spare], neighbours.losses[n_spare:], trial, delta),
+        remove_one=_largest("remove-one stability", moves.most_removed, remove, trial),
+        replace_one=_largest("replace-one stability", moves.most_replaced, replace, trial),
+        on_average=_on_average(moves.on_replaced[:size], trial, delta),
+        gap=_gap(neighbours.losses[:n_spare], neighbours.losses[n_spare:], trial, delta),
         proven_remove_one=remove,
         proven_replace_one=replace,
         training_loss=float(neighbours.losses[n_spare:].mean()),
@@ -152,3 +164,59 @@ def _measured(
         delta=delta,
         notes=trial.notes + notes,
     )
+
+
+def _proven(trial: Trial) -> tuple[Quantity | None, Quantity | None, tuple[str, ...]]:
+    """Return the remove-one and replace-one betas that hold for this trial, and notes on them."""
+    if not is_stable(last_step(trial.model)):
+        reason = "this model. One is for the presets 'stable' and 'stable-sgd'"
+    elif not is_stable(trial.model):
+        reason = "a model whose preprocessing is refitted. Freeze the preprocessing"
+    elif hasattr(trial.model, "classes_") and not _keeps_its_classes(trial):
+        reason = "a table in which one row can add or remove a class. Leave out the rarest classes"
+    else:
+        remove, replace = proven_betas(trial.model, trial.loss.name)
+        if replace is not None:
+            return remove, replace, _REGULARIZED if is_regularized(trial.model) else _DESCENT
+        reason = f"the {trial.loss.words}. Use the loss 'training'"
+    return None, None, (f"No beta is proven for {reason}.",)
+
+
+def _keeps_its_classes(trial: Trial) -> bool:
+    known = np.isin(trial.spare.y, trial.model.classes_).all()
+    return bool(known and class_sizes(trial.training).min() > 1)
+
+
+def _largest(name: str, moves: Floats, beta: Quantity | None, trial: Trial) -> Quantity:
+    """Return the largest move, as a lower bound on a beta that may also have been proven."""
+    value = float(moves.max())
+    top = min(math.inf if beta is None else beta.value, 1 if trial.loss.bounded else math.inf)
+    source = f"the largest move in {counted(len(moves), 'change')}, so a lower bound on beta"
+    # An inexact solver can pass a beta that is proven for the exact minimiser.
+    return Quantity(value, "lower", name, source, interval=(value, max(value, top)))
+
+
+def _on_average(rises: Floats, trial: Trial, delta: float) -> Quantity:
+    """Estimate the on-average stability from the rises on randomly chosen rows."""
+    interval = (signed_chernoff_interval if trial.loss.bounded else student_interval)(rises, delta)
+    source = (
+        f"the mean rise of the loss on a row once it is replaced; {_sense(trial, delta)} covers "
+        "the choice of rows within this table, and not the draw of another table"
+    )
+    return Quantity(float(rises.mean()), "estimate", "on-average stability", source, 0, interval)
+
+
+def _gap(spare: Floats, training: Floats, trial: Trial, delta: float) -> Quantity:
+    """Estimate the model's generalization gap from its losses."""
+    low, high = (chernoff_interval if trial.loss.bounded else student_interval)(spare, delta)
+    fitted = float(training.mean())
+    source = (
+        f"the loss on spare rows minus that on training rows; {_sense(trial, delta)} covers the "
+        "draw of the spare rows, for this one model"
+    )
+    value, interval = float(spare.mean()) - fitted, (low - fitted, high - fitted)
+    return Quantity(value, "estimate", "generalization gap", source, 0, interval)
+
+
+def _sense(trial: Trial, delta: float) -> str:
+    return f"the {'' if trial.loss.bounded else 'approximate '}{confidence(delta)} interval"

@@ -12,7 +12,7 @@ from genbound.data.sample import as_seed
 from genbound.lab.figures import BLACK, BLUE, GREEN, ORANGE, RED, label, panels, whole_figure
 from genbound.lab.stability.measure import measure_stability
 from genbound.lab.stability.result import LOWER_BOUNDS, Stability
-from genbound.lab.stability.settings import as_settings
+from genbound.lab.stability.trial import as_settings
 from genbound.lab.tables import aligned, as_data, written
 from genbound.results.errors import InputError
 from genbound.results.text import bulleted, printable, wrapped

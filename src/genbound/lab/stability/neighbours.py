@@ -10,9 +10,8 @@ from sklearn.linear_model import Ridge
 
 from genbound.data.split import Rows
 from genbound.lab.ridge import RidgeUpdates
-from genbound.lab.stability.proven import is_regularized, score_targets
-from genbound.lab.stability.settings import with_settings
-from genbound.lab.stability.trial import Trial, fit
+from genbound.lab.stability.losses import is_regularized, score_targets
+from genbound.lab.stability.trial import Trial, fit, with_settings
 from genbound.learners._clipped import clipped
 from genbound.models.kinds import is_exactly
 from genbound.results.errors import NotApplicableError

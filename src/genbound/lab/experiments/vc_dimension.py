@@ -1,4 +1,4 @@
-"""The labelings that lines give to three and to four points."""
+"""Experiments on shattering and the growth function."""
 
 import itertools
 from functools import partial
@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from genbound.complexity import Halfspaces
+from genbound import bounds
+from genbound.complexity import Halfspaces, HypothesisClass, Intervals
 from genbound.lab.experiments.experiment import Findings
-from genbound.lab.figures import BLACK, BLUE, GREY, ORANGE, RED, label
+from genbound.lab.figures import BLACK, BLUE, GREEN, GREY, ORANGE, RED, label
 from genbound.results.types import Floats
 
 _TRIANGLE = np.array([[0.25, 0.27], [0.75, 0.3], [0.48, 0.75]])
@@ -16,8 +17,12 @@ _QUADRANGLE = np.array([[0.25, 0.25], [0.72, 0.28], [0.76, 0.75], [0.28, 0.7]])
 _LINES = Halfspaces(n_features=2)
 _PITCH = 1.12
 
+_SIZES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20])
+_CLASSES = {"intervals": Intervals(), "lines": Halfspaces(n_features=2)}
 
-def run(rng: np.random.Generator) -> Findings:
+
+def run_shattering(rng: np.random.Generator) -> Findings:
+    """Find the labelings that lines give to a few points."""
     angles = np.sort(rng.uniform(0, 2 * np.pi, 5))
     sets = {
         "3 in a triangle": _TRIANGLE,
@@ -38,7 +43,7 @@ def run(rng: np.random.Generator) -> Findings:
         "Some three points are shattered, although not every three. No four are: either one lies "
         "within the others, or two diagonals cross, and no line parts those. So lines in the "
         "plane have VC dimension 3.",
-        (partial(_paint, _TRIANGLE), partial(_paint, _QUADRANGLE)),
+        (partial(_paint_labelings, _TRIANGLE), partial(_paint_labelings, _QUADRANGLE)),
     )
 
 
@@ -54,7 +59,7 @@ def _widest_line(points: Floats, labeling: Any) -> tuple[Floats, float]:
     return directions[best], float(above[best] + below[best]) / 2
 
 
-def _paint(points: Floats, ax: Any) -> None:
+def _paint_labelings(points: Floats, ax: Any) -> None:
     labelings = np.array(list(itertools.product((-1, 1), repeat=len(points))))
     n_columns = int(np.ceil(np.sqrt(len(labelings))))
     corners = _PITCH * np.array([(i % n_columns, -(i // n_columns)) for i in range(len(labelings))])
@@ -81,3 +86,38 @@ def _paint(points: Floats, ax: Any) -> None:
     ax.set_axis_off()
     title = f"{len(points)} points: {len(labelings) - n_missed} of {len(labelings)} labelings"
     label(ax, title, "", "", n_columns=3)
+
+
+def _sauer(family: HypothesisClass) -> Any:
+    return np.exp(bounds.log_sauer(_SIZES, family.vc_dimension().value)).round().astype(int)
+
+
+def run_growth(rng: np.random.Generator) -> Findings:
+    """Set the growth function against Sauer's bound."""
+    numbers: dict[str, Any] = {"n": _SIZES, "2^n": 2**_SIZES}
+    for name, family in _CLASSES.items():
+        points = rng.normal(size=(_SIZES[-1], family.n_features or 1))
+        numbers[name] = [family.count_labelings(points[:n]).value for n in _SIZES]
+        numbers[f"{name}: Sauer"] = _sauer(family)
+    return Findings(
+        "The labelings of n random points, by intervals on the line (VC dimension 2) and by lines "
+        "in the plane (VC dimension 3). Points in general position get as many as any n points, so "
+        "these counts are the growth functions.",
+        numbers,
+        "Up to the VC dimension d, a class gives all 2^n labelings. Beyond it, Sauer's lemma caps "
+        "the count at C(n,0) + ... + C(n,d), a polynomial. Intervals reach the cap, and lines stay "
+        "below it. The looser form (e n / d)^d holds only from n = d on.",
+        tuple(partial(_paint_growth, name, numbers[name]) for name in _CLASSES),
+    )
+
+
+def _paint_growth(name: str, counts: list[int], ax: Any) -> None:
+    family = _CLASSES[name]
+    d = family.vc_dimension().value
+    valid = np.linspace(d, _SIZES[-1])
+    ax.semilogy(_SIZES, 2**_SIZES, ":", color=BLACK, label="all labelings, 2ⁿ")
+    ax.plot(valid, (np.e * valid / d) ** d, "--", color=GREEN, label="(e n / d)ᵈ, for n ≥ d")
+    ax.plot(_SIZES, _sauer(family), color=RED, label="Sauer's bound")
+    ax.plot(_SIZES, counts, "o", color=BLUE, label="growth function")
+    ax.set(ylim=(1, 30_000), xticks=range(0, _SIZES[-1] + 1, 5))
+    label(ax, f"{name.capitalize()}: VC dimension d = {d}", "points, n", "labelings", n_columns=2)
