@@ -215,7 +215,7 @@ def test_layout_around_the_rows_is_left_out(read, content, note):
 
 
 def test_a_last_row_with_a_category_named_like_a_total_stays(read, monkeypatch):
-    monkeypatch.setattr("genbound.tables.formats.blocks._CELLS_PER_BLOCK", 4)
+    monkeypatch.setattr("genbound.tables.formats.grid._CELLS_PER_BLOCK", 4)
     rows = "grade label\nAverage x\nGood y\nGood x\nPoor y\nAverage x\n"
     assert len(read(rows).y) == 5
 

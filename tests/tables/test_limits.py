@@ -102,7 +102,7 @@ def test_each_limit_is_refused_under_a_memory_cap(errors):
     [
         ("limits", "a,label\n" + "1,x\n" * 51, "too many cells: 102"),
         ("limits", parquet_of_gaps(2, 51), "too many cells: 102"),
-        ("choose", "a,label\n" + "p,x\nq,x\nr,x\n" * 12, "cells after one-hot encoding: 108"),
+        ("features", "a,label\n" + "p,x\nq,x\nr,x\n" * 12, "cells after one-hot encoding: 108"),
     ],
     ids=["text", "Parquet", "one-hot"],
 )

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from genbound import InputError
-from genbound.tables.new_rows import read_new_rows
 from genbound.tables.options import Form
+from genbound.tables.schema import read_new_rows
 from genbound.tables.table import read_again
 
 HEADER = "size,code,day,label,colour\n"

@@ -165,7 +165,7 @@ def compare(
 
 def _further(file: Path, table: "Table", reading: Reading) -> tuple[Any, tuple[str, ...]]:
     """Return the unlabeled rows, and the notes on their file."""
-    from genbound.tables.new_rows import read_new_rows
+    from genbound.tables.schema import read_new_rows
 
     try:
         rows = read_new_rows(file, table.schema, replace(reading, skip=None, sheet=None))

@@ -29,7 +29,7 @@ def demo(*, out: Path | None = None, force: bool = False, json: bool = False) ->
     with working() as progress:
         from sklearn.datasets import load_breast_cancer
 
-        from genbound.report.scope import APART
+        from genbound.report.page import APART
 
         data = load_breast_cancer(as_frame=True)
         X, y = data.data, data.target_names[data.target]

@@ -28,7 +28,7 @@ def inspect(
     """
     with working() as progress:
         progress("Reading the table", 0, 1)
-        from genbound.tables.overview import overview, overview_text
+        from genbound.tables.table import overview, overview_text
 
         table = reading.table(file, target, groups)
     if json:

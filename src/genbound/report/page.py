@@ -1,23 +1,33 @@
 """Certificates and comparisons as HTML: a whole page, or a fragment for a notebook."""
 
-from collections.abc import Mapping
+import io
+import re
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from genbound.report.plots import plot_against_delta, plot_against_rows, plot_comparison
-from genbound.report.scope import APART, not_covered
-from genbound.report.svg import inline_svg
 from genbound.results.certificate import ASSUMPTION_HEADINGS, Certificate
 from genbound.results.comparison import CAUTION, Comparison
 from genbound.results.errors import InputError
 from genbound.results.text import confidence, number_toward, printable
+from genbound.routes.registry import ROUTES
 
 # By this tag, a save tells an earlier report from a user's own page.
 GENERATOR = '<meta name="generator" content="genbound">'
 _HALF_WIDTH = (3.5, 2.6)
+
+APART = (
+    "Each method split the rows and trained a model of its own, so do not quote these bounds "
+    "for the certified model."
+)
+
+# Text stays text, so that it can be searched and read aloud.
+_SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "genbound", "font.size": 9}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
 def to_html(certificate: Certificate, comparison: Comparison | None = None) -> str:
@@ -58,14 +68,16 @@ def check_results(certificate: object, comparison: object) -> None:
 def page(certificate: Certificate, comparison: Comparison | None, facts: Mapping[str, str]) -> str:
     """Return the report, ending in these facts about the saved run."""
     plots = {
-        "rows": inline_svg(partial(plot_against_rows, certificate), "Bound by rows", _HALF_WIDTH),
-        "delta": inline_svg(
+        "rows": _inline_svg(partial(plot_against_rows, certificate), "Bound by rows", _HALF_WIDTH),
+        "delta": _inline_svg(
             partial(plot_against_delta, certificate), "Bound by delta", _HALF_WIDTH
         ),
     }
     if comparison is not None:
         size = (7.2, 0.7 + 0.24 * sum(outcome.certificate is not None for outcome in comparison))
-        plots["methods"] = inline_svg(partial(plot_comparison, comparison), "Bound by method", size)
+        plots["methods"] = _inline_svg(
+            partial(plot_comparison, comparison), "Bound by method", size
+        )
     template = _templates().get_template("report.html")
     return template.render(certificate=certificate, comparison=comparison, plots=plots, facts=facts)
 
@@ -75,6 +87,58 @@ def fragment(result: Certificate | Comparison) -> str:
     is_certificate = isinstance(result, Certificate)
     template = _templates().get_template("notebook.html")
     return template.render(result=result, is_certificate=is_certificate)
+
+
+def _not_covered(certificate: Certificate) -> list[str]:
+    """List the ways in which this claim is most easily over-read."""
+    loss = certificate.loss
+    unit = "group" if loss.per_group else "case"
+    lines = [
+        "Cases from another source: a later period, another site or device, or inputs chosen to "
+        "fool the model.",
+        f"Any single {unit} or subgroup. The bound is on an average, so a small subgroup, or a "
+        f"short run of new {unit}s, can fare much worse.",
+        "Any other model. Refitting this one, even on all the rows, or changing its "
+        "threshold or preprocessing, voids the claim.",
+        "Mistakes in the labels. The model is judged against the labels as they were recorded.",
+    ]
+    if loss.task == "classification":
+        lines.append(
+            "The model's scores or probabilities, or the cost of each kind of error."
+            if certificate.class_claims
+            else "Any one class. The model may miss most of a rare class and still meet the bound."
+        )
+    elif loss.tolerance is not None:
+        lines.append("The size of a miss. An error beyond the tolerance may be of any size.")
+    else:
+        most = number_toward(loss.loss_max, -1, digits=15)
+        lines.append(f"Losses above {most}. They count as {most}, so the full mean may be larger.")
+    if loss.per_group:
+        lines.append("The mean over cases. Each group counts once, however many cases it has.")
+    if ROUTES[certificate.route].randomised:
+        lines.append("One fixed answer for each case. The bound averages over the model's draws.")
+    return lines
+
+
+def _inline_svg(draw: Callable[[Any], Any], name: str, size: tuple[float, float]) -> Markup:
+    """Return a plot that can stand inside a page, whatever the user's matplotlib settings.
+
+    `draw` is called with an Axes of this size in inches. `name` says what the plot shows.
+    """
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _SVG_STYLE]):
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure.subplots())
+        figure.savefig(out := io.StringIO(), format="svg", metadata=_NO_METADATA)
+    body = out.getvalue().partition("<svg")[2].partition(">")[2]
+    # Its style sheet would apply to the whole page, and its ids would clash with other plots'.
+    body = re.sub(r"<style.*?</style>", "", body, flags=re.DOTALL)
+    prefix = re.sub(r"\W+", "-", name.lower())
+    body = re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{prefix}-", body)
+    box = f"0 0 {72 * size[0]:g} {72 * size[1]:g}"
+    return Markup(f'<svg role="img" aria-label="{escape(name)}" viewBox="{box}">{body}')
 
 
 @cache
@@ -90,7 +154,7 @@ def _templates() -> Environment:
     )
     templates.filters.update(confidence=confidence, number=partial(number_toward, direction=0))
     templates.globals.update(
-        not_covered=not_covered,
+        not_covered=_not_covered,
         assumption_headings=ASSUMPTION_HEADINGS,
         caution=CAUTION,
         apart=APART,

@@ -20,9 +20,8 @@ from genbound.routes.registry import ROUTES
 from genbound.runs.loading import Run
 from genbound.runs.model_file import cause
 from genbound.runs.origin import first_step, readings_in
-from genbound.tables.new_rows import read_new_rows
 from genbound.tables.options import Form
-from genbound.tables.schema import Dense, Schema, as_schema
+from genbound.tables.schema import Dense, Schema, as_schema, read_new_rows
 
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 # A sign on its own is a common label, and no formula.

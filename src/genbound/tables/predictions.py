@@ -16,7 +16,10 @@ from genbound.data.cells.text import NO_LABEL, canonical, composed, trimmed
 from genbound.data.labels import looks_continuous
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.tables.cells.labels import (
+from genbound.tables.columns import NO_ROWS, read_groups, read_side, side_frame
+from genbound.tables.formats import opened
+from genbound.tables.formats.grid import Grid, RowNumbers
+from genbound.tables.labels import (
     NO_NUMBERED_CLASS,
     NO_WORD_CLASS,
     find_task,
@@ -26,14 +29,8 @@ from genbound.tables.cells.labels import (
     task_in_doubt,
     unlabeled_note,
 )
-from genbound.tables.collect import NO_ROWS
-from genbound.tables.formats import opened
-from genbound.tables.formats.blocks import RowNumbers
-from genbound.tables.formats.grid import Grid
 from genbound.tables.limits import MOST_EVALUATED_CLASSES, check_limit
 from genbound.tables.options import Form, Task
-from genbound.tables.side import read_side, side_frame
-from genbound.tables.table import read_groups
 
 _SIDES = _TRUTH, _PREDICTED = 0, 1
 _MOST_SIDE_ROWS = 100_000

@@ -1,6 +1,6 @@
-"""A file as features and labels, with a note on each decision that was made."""
+"""A file as features and labels, and an overview of each decision that was made about it."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,22 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from genbound.data.cells.numbers import as_numbers
-from genbound.data.cells.text import NO_LABEL, composed, read_categories
+from genbound.data.cells.text import composed
 from genbound.results.errors import InputError
-from genbound.results.text import quoted
-from genbound.tables.cells.labels import read_labels
-from genbound.tables.choose import Choice
-from genbound.tables.collect import collect, only
+from genbound.results.text import counted, listed, printable, quoted
+from genbound.tables.columns import read_columns, read_groups, read_side, select_rows, side_frame
+from genbound.tables.features import FeatureSet
 from genbound.tables.formats import opened
-from genbound.tables.formats.blocks import RowNumbers
-from genbound.tables.formats.grid import Grid
+from genbound.tables.formats.grid import Grid, RowNumbers
 from genbound.tables.formats.libsvm import SparseRows
+from genbound.tables.labels import read_labels
 from genbound.tables.options import Options, Task
 from genbound.tables.schema import Column, Dense, Schema, Sparse, as_schema
-from genbound.tables.side import read_side, side_frame
 
 _SPARSE_TARGETS = ("1", "label", "target", "class", "y")
+
+_N_EXAMPLES = 3
+_MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -100,17 +101,6 @@ def _read(
         return _dense_table(content, target, options, groups, features)
 
 
-def read_groups(name: str, cells: pa.Array, rows: RowNumbers) -> NDArray[Any]:
-    """Return the group of each row, as text."""
-    groups = read_categories(cells, NO_LABEL)
-    if (missing := pd.isna(groups)).any():
-        raise InputError(
-            f"The group in column {quoted(name)} is missing in data row {rows[missing.argmax()]}. "
-            "Fill it in, or remove the row."
-        )
-    return groups
-
-
 def _dense_table(
     grid: Grid, target: str, options: Options, groups: str | None, features: Container[str]
 ) -> Table:
@@ -123,13 +113,13 @@ def _dense_table(
         flag = "--drop" if label_at in dropped else "--groups"
         raise InputError(f"{flag} names the target, {quoted(grid.names[label_at])}. Name another.")
     kept |= {i for i, name in enumerate(grid.names) if name.casefold() in features}
-    choice = Choice(grid, as_text | grid.categorical, kept | as_text)
+    chosen = FeatureSet(grid, as_text | grid.categorical, kept | as_text)
     others = [
         i for i in range(len(grid.names)) if i not in {label_at, group_at} and i not in dropped
     ]
     roles = [i for i in (label_at, group_at) if i is not None]
-    texts = {*roles, *choice.as_text, *filter(choice.is_identifier, others)}
-    rows, columns = collect(grid, [*roles, *others], texts)
+    texts = {*roles, *chosen.as_text, *filter(chosen.is_identifier, others)}
+    rows, columns = read_columns(grid, [*roles, *others], texts)
 
     labels = read_labels(
         grid.names[label_at],
@@ -141,14 +131,14 @@ def _dense_table(
     )
     rows = rows[labels.labelled]
     for i in others:
-        choice.consider(i, columns.pop(i), labels.labelled, rows)
-    X = choice.frame()
+        chosen.consider(i, columns.pop(i), labels.labelled, rows)
+    X = chosen.frame()
 
     described = [
         Column(name=grid.names[i], position=i, kind=feature.kind, date_layout=feature.date_layout)
-        for i, feature in choice.features.items()
+        for i, feature in chosen.features.items()
     ]
-    n_columns = max(len(grid.names) - grid.n_spare, 1 + max(label_at, *choice.features))
+    n_columns = max(len(grid.names) - grid.n_spare, 1 + max(label_at, *chosen.features))
     layout = Dense(
         features=described,
         has_header=grid.has_header,
@@ -157,18 +147,20 @@ def _dense_table(
         target_position=label_at,
         decimal_comma=grid.decimal == ",",
     )
-    reasons = dict.fromkeys(dropped, "--drop") | dict.fromkeys(choice.identifiers, "identifier")
+    reasons = dict.fromkeys(dropped, "--drop") | dict.fromkeys(chosen.identifiers, "identifier")
     reasons |= dict(zip(roles, ("target", "groups"), strict=False))
     units = None
     if group_at is not None:
-        units = read_groups(grid.names[group_at], only(columns[group_at], labels.labelled), rows)
-    side = choice.side() | read_side(grid, sorted(dropped - {group_at}), rows)
+        units = read_groups(
+            grid.names[group_at], select_rows(columns[group_at], labels.labelled), rows
+        )
+    side = chosen.side() | read_side(grid, sorted(dropped - {group_at}), rows)
     return Table(
         X,
         labels.y,
         units,
         labels.task,
-        tuple(dict.fromkeys([*grid.notes, *labels.notes, *choice.notes()])),
+        tuple(dict.fromkeys([*grid.notes, *labels.notes, *chosen.notes()])),
         Schema(target=target, groups=groups, options=options, columns=layout).model_dump(),
         rows,
         grid.facts,
@@ -195,3 +187,90 @@ def _sparse_table(content: SparseRows, target: str, options: Options, groups: st
     notes = (*content.notes, *labels.notes)
     saved, side = schema.model_dump(), side_frame({}, len(labels.y))
     return Table(X, labels.y, None, labels.task, notes, saved, rows, content.facts, side=side)
+
+
+def overview(table: Table) -> dict[str, Any]:
+    """Describe a table. Features are counted before encoding."""
+    kinds = [column["kind"] for column in table.schema["columns"].get("features", ())]
+    features = [
+        _feature(name, kind, table.X[name])
+        for name, kind in zip(getattr(table.X, "columns", ()), kinds, strict=True)
+    ]
+    regression = table.task == "regression"
+    classes, counts = np.unique([] if regression else table.y, return_counts=True)
+    return {
+        **table.facts,
+        "n_rows": len(table.y),
+        "n_unlabeled": table.n_unlabeled,
+        "n_features": table.X.shape[1],
+        "n_missing": sum(feature["n_missing"] for feature in features)
+        if features
+        else int(np.isnan(table.X.data).sum()),
+        "n_groups": None if table.groups is None else len(pd.unique(table.groups)),
+        "task": table.task,
+        "class_counts": dict(zip(map(str, classes.tolist()), counts.tolist(), strict=True)),
+        "target_range": [float(table.y.min()), float(table.y.max())] if regression else None,
+        "features": features,
+        "left_out": table.left_out,
+        "notes": list(table.notes),
+    }
+
+
+def overview_text(table: Table) -> str:
+    """Describe a table for a person."""
+    found = overview(table)
+    counts = [f"{quoted(label)} {n:,}" for label, n in found["class_counts"].items()]
+    words = {True: "yes", False: "no"}
+    facts = {
+        **{name: words.get(fact, fact) for name, fact in table.facts.items()},
+        "rows": f"{found['n_rows']:,}",
+        "groups": found["n_groups"] and f"{found['n_groups']:,}",
+        "features": f"{found['n_features']:,}, with {counted(found['n_missing'], 'missing cell')}",
+        "task": table.task,
+        "classes": ", ".join(_shortened(counts)),
+        "range": found["target_range"] and _range(found["target_range"]),
+    }
+    sections = [_aligned([(name, str(fact)) for name, fact in facts.items() if fact])]
+    columns = [
+        (quoted(f["name"], 40), f["kind"], f"{f['n_missing']:,}", _values(f))
+        for f in found["features"]
+    ]
+    if columns:
+        sections.append(_shortened(_aligned([("feature", "kind", "missing", "values"), *columns])))
+    if others := [(quoted(name, 40), reason) for name, reason in table.left_out.items()]:
+        sections.append(_shortened(_aligned([("other column", "role"), *others])))
+    if table.notes:
+        sections.append([f"Note: {note}" for note in table.notes])
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections)
+
+
+def _feature(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
+    filled = column.dropna()
+    found: dict[str, Any] = {"name": name, "kind": kind, "n_missing": len(column) - len(filled)}
+    if kind == "text":
+        counts = filled.value_counts()
+        return found | {"n_categories": len(counts), "commonest": list(counts.index[:_N_EXAMPLES])}
+    return found | {"range": [float(filled.min()), float(filled.max())] if len(filled) else None}
+
+
+def _values(feature: dict[str, Any]) -> str:
+    if feature["kind"] == "text":
+        examples = listed(word[:30] for word in feature["commonest"])
+        return f"{feature['n_categories']:,} different, such as {examples}" if examples else ""
+    if feature["kind"] == "date" and feature["range"]:
+        return " to ".join(str(np.datetime64(int(day // 1), "D")) for day in feature["range"])
+    return _range(feature["range"]) if feature["range"] else ""
+
+
+def _range(ends: list[float]) -> str:
+    return " to ".join(f"{end:.8g}" for end in ends)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    n_more = len(lines) - _MOST_LISTED
+    return lines if n_more <= 1 else [*lines[:_MOST_LISTED], f"and {n_more:,} more (see --json)"]

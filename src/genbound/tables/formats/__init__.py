@@ -10,12 +10,11 @@ from genbound.data.cells.numbers import is_number
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
 from genbound.tables.formats.arff import is_arff, read_arff
-from genbound.tables.formats.charset import as_utf8
 from genbound.tables.formats.delimited import read_delimited
 from genbound.tables.formats.grid import Grid, Hint
 from genbound.tables.formats.libsvm import SparseRows, is_libsvm, read_libsvm
 from genbound.tables.formats.parquet import is_parquet, read_parquet
-from genbound.tables.formats.source import unpacked
+from genbound.tables.formats.source import as_utf8, unpacked
 from genbound.tables.formats.workbook import is_workbook, read_workbook
 from genbound.tables.limits import within_memory
 from genbound.tables.options import Form

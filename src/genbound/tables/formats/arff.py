@@ -7,10 +7,8 @@ from pathlib import Path
 
 from genbound.results.errors import InputError
 from genbound.results.text import counted, quoted
-from genbound.tables.formats.blocks import blocks_of
-from genbound.tables.formats.charset import first_lines
-from genbound.tables.formats.grid import Grid
-from genbound.tables.formats.records import lines_of
+from genbound.tables.formats.grid import Grid, blocks_of
+from genbound.tables.formats.source import first_lines, lines_of
 
 # SciPy's parser takes neither string columns nor sparse rows, and scikit-learn's is private.
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
-from genbound.tables.formats.charset import first_lines
-from genbound.tables.formats.records import lines_of
+from genbound.tables.formats.source import first_lines, lines_of
 from genbound.tables.limits import MOST_SPARSE_COLUMNS, check_limit
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

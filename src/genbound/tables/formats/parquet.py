@@ -11,8 +11,7 @@ from pyarrow import parquet
 
 from genbound.results.errors import InputError
 from genbound.results.text import quoted
-from genbound.tables.formats.blocks import Block
-from genbound.tables.formats.grid import Grid
+from genbound.tables.formats.grid import Block, Grid
 from genbound.tables.limits import check_cells
 from genbound.tables.options import Form
 

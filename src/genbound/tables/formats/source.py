@@ -1,23 +1,38 @@
-"""Any source as a plain file on disk, which can be read twice and never has to fit in memory."""
+"""Any input as a plain file on disk, which can be read twice and never has to fit in memory.
+
+A pipe is saved, an archive is unpacked, and text becomes UTF-8 without a byte-order mark.
+"""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import re
 import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 from genbound.tables.formats.workbook import is_workbook
-from genbound.tables.limits import check_unpacked
+from genbound.tables.limits import MOST_LINE_BYTES, check_unpacked
 
-CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 2**20
+
+# Without a mark, UTF-16 shows in the zero byte beside each Latin letter.
+_SIGNS = {
+    "utf-32": rb"\xff\xfe\x00\x00|\x00\x00\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-8-sig": rb"\xef\xbb\xbf",
+    "utf-16-le": rb"([^\x00]\x00){3}",
+    "utf-16-be": rb"(\x00[^\x00]){3}",
+}
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
@@ -39,6 +54,42 @@ def unpacked(path: Path, scratch: Path) -> Path:
     return plain
 
 
+def as_utf8(path: Path, scratch: Path, encoding: str | None) -> tuple[Path, str, list[str]]:
+    """Return the UTF-8 file, the encoding of `path`, and a note if that was a guess."""
+    notes = []
+    if encoding is None:
+        start = next(_chunks(path), b"")
+        encoding = next((name for name, sign in _SIGNS.items() if re.match(sign, start)), None)
+    if encoding is None:
+        if _is_utf8(path):
+            return path, "utf-8", []
+        encoding = "cp1252"
+        notes = ["The file is not UTF-8, and was read as cp1252. If not, pass --encoding."]
+    copy = scratch / "utf-8"
+    with copy.open("wb") as out:
+        for i, text in enumerate(_decoded(path, encoding)):
+            out.write((text if i else text.removeprefix("\ufeff")).encode(errors="replace"))
+    return copy, encoding, notes
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file, each with its own line end."""
+    with path.open(encoding="utf-8", newline="") as file:
+        for number, line in enumerate(iter(partial(file.readline, MOST_LINE_BYTES), ""), 1):
+            if len(line) == MOST_LINE_BYTES:
+                raise InputError(
+                    f"Line {number} is longer than the limit of {MOST_LINE_BYTES // 2**20} MB. "
+                    "Put one case on each line."
+                )
+            yield line
+
+
+def first_lines(path: Path, comment: str) -> Iterator[str]:
+    """Yield the lines near the top of a UTF-8 file that are neither blank nor comments."""
+    lines = map(str.strip, next(_chunks(path), b"").decode(errors="ignore").splitlines())
+    return (line for line in lines if line and not line.startswith(comment))
+
+
 def _spooled(path: Path, copy: Path) -> Path:
     if str(path) == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
@@ -55,7 +106,7 @@ def _spooled(path: Path, copy: Path) -> Path:
 
 def _copied(stream: Any, copy: Path, n_packed: int) -> Path:
     with stream, copy.open("wb") as out:
-        while chunk := stream.read(CHUNK_BYTES):
+        while chunk := stream.read(_CHUNK_BYTES):
             out.write(chunk)
             check_unpacked(out.tell(), n_packed)
     return copy
@@ -78,5 +129,47 @@ _PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
     "zip": (rb"PK\x03\x04", _only_member),
 }
+
+
 # zipfile reports a password, or a method that it lacks, as a RuntimeError.
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, _CHUNK_BYTES), b"")
+
+
+def _is_utf8(path: Path) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for chunk in _chunks(path):
+            if b"\0" in chunk:
+                return False
+            decoder.decode(chunk)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _decoded(path: Path, encoding: str) -> Iterator[str]:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)  # It refuses codecs that are not for text.
+    except LookupError as error:
+        raise InputError(
+            f"There is no encoding called {quoted(encoding)}. Try utf-8, utf-16 or cp1252."
+        ) from error
+    line = 1
+    remedy = "Pass its --encoding, or save it as CSV in UTF-8, xlsx or Parquet."
+    try:
+        for text in codecs.iterdecode(_chunks(path), encoding):
+            if (at := text.find("\0")) >= 0:
+                line += text.count("\n", 0, at)
+                raise InputError(f"The file is not text: line {line} holds a NUL byte. {remedy}")
+            line += text.count("\n")
+            yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object.count(b"\n", 0, error.start)
+        raise InputError(f"The file is not {encoding} text (line {line}). {remedy}") from error

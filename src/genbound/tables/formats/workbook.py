@@ -1,8 +1,11 @@
 """Excel workbooks, which calamine parses."""
 
+import re
+import subprocess
+import sys
 import zipfile
 import zlib
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -10,13 +13,33 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from genbound.data.cells.numbers import find_decimal
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.tables.formats.blocks import blocks_of
-from genbound.tables.formats.grid import Grid, Hint
-from genbound.tables.formats.layout import MOST_TITLE_ROWS, N_SAMPLE_ROWS, find_layout
-from genbound.tables.formats.workbook_size import check_xls, check_xlsx
+from genbound.tables.formats.grid import (
+    MOST_TITLE_ROWS,
+    N_SAMPLE_ROWS,
+    Grid,
+    Hint,
+    blocks_of,
+    find_layout,
+)
+from genbound.tables.limits import MOST_SHEET_CELLS, check_limit, check_unpacked
 from genbound.tables.options import Form
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+_FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+# The format has 256 columns. A full sheet needs a quarter of the memory that is allowed here.
+_OPEN_XLS = """
+import contextlib, sys
+from python_calamine import CalamineError, CalamineWorkbook
+
+with contextlib.suppress(ImportError, ValueError):
+    import resource
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+with contextlib.suppress(CalamineError), open(sys.argv[1], "rb") as file:
+    book = CalamineWorkbook.from_filelike(file)
+    sys.exit(any(book.get_sheet_by_name(name).width > 256 for name in book.sheet_names))
+"""
 
 
 def is_workbook(path: Path) -> bool:
@@ -30,7 +53,7 @@ def is_workbook(path: Path) -> bool:
 def read_workbook(path: Path, form: Form, hint: Hint) -> Grid:
     """Open the sheet that `form` names, or else the only one with the columns asked for."""
     try:
-        (check_xls if _is_xls(path) else check_xlsx)(path)
+        (_check_xls if _is_xls(path) else _check_xlsx)(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             name = _sheet_name(workbook, form.sheet, hint)
             sheet = workbook.get_sheet_by_name(name)
@@ -105,3 +128,34 @@ def _as_text(value: object, decimal: str) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", decimal)
     return str(value)
+
+
+def _check_xls(path: Path) -> None:
+    """Open the file in another process first, as a few wrong bytes can ask for gigabytes."""
+    # -P keeps modules in the working directory from being imported.
+    if subprocess.run(
+        [sys.executable, "-P", "-c", _OPEN_XLS, path], capture_output=True
+    ).returncode:
+        raise InputError("The xls workbook is damaged. Copy it again, or save it as xlsx or CSV.")
+
+
+def _check_xlsx(path: Path) -> None:
+    """Refuse a size on which calamine would abort: it holds every cell up to the last one."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            n_rows, n_columns, rest = 0, 0, b""
+            with archive.open(name) as part:
+                while chunk := part.read(2**20):
+                    cells = _FILLED_CELL.findall(rest + chunk)
+                    n_rows = max([n_rows, *(int(row) for _, row in cells[-1:])])
+                    n_columns = max([n_columns, *map(_column_number, {c for c, _ in cells})])
+                    rest = chunk[-200:]
+            remedy = "Delete stray cells far from the table, or save it as CSV."
+            check_limit(n_rows * n_columns, MOST_SHEET_CELLS, "cells in a sheet", remedy)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)

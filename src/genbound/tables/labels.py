@@ -22,7 +22,7 @@ from genbound.data.cells.text import NO_LABEL, composed, share_matching, trimmed
 from genbound.data.labels import looks_continuous
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
-from genbound.tables.cells.features import spelled_alike
+from genbound.tables.features import spelled_alike
 from genbound.tables.limits import MOST_CLASSES, check_limit
 from genbound.tables.options import Task
 

@@ -1,1 +1,0 @@
-"""The columns of a file as features and labels."""
