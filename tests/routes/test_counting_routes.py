@@ -259,7 +259,7 @@ def test_other_preprocessing_is_refused_if_fitted_and_else_frozen(steps, culprit
     assert names(certificate)["frozen-preprocessing"] == status
 
 
-def test_a_front_is_frozen_where_that_is_clearly_tighter():
+def test_preprocessing_is_frozen_where_that_is_clearly_tighter():
     X, y = blobs(400)
     wide = np.hstack([X, np.random.default_rng(1).normal(size=(400, 200))])
     selecting = make_pipeline(SelectKBest(k=2), LINE)

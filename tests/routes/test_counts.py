@@ -26,10 +26,12 @@ from sklearn.preprocessing import (
 from genbound.complexity import Stumps
 from genbound.models.arrays import dense
 from genbound.models.encoding import TableEncoder
-from genbound.routes import absorbing
+from genbound.routes import fitted_preprocessing
+from genbound.routes.margins.stumps import stump_complexity
 from genbound.routes.occam.trees import shortest_between, threshold_bits
-from genbound.routes.rademacher.boosted_stumps import stump_complexity
-from genbound.routes.vc import growth
+from genbound.routes.vc import linear as vc_linear
+from genbound.routes.vc import networks as vc_networks
+from genbound.routes.vc import trees as vc_trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 
@@ -44,7 +46,7 @@ def imputer(**settings):
     return SimpleImputer(keep_empty_features=True, **settings)
 
 
-FRONTS = {
+PIPELINES = {
     "scaled": [StandardScaler(), imputer(add_indicator=True), MinMaxScaler()],
     "marker": [FunctionTransformer(np.fabs), imputer(), StandardScaler()],
     "one-hot": [one_hot(drop="first")],
@@ -67,48 +69,52 @@ def points(n, rng):
 
 
 def fits(steps, fixed):
-    """Fit a front on many samples, and yield it with its columns on the fixed points."""
+    """Fit the preprocessing on many samples, and yield it with its columns on the fixed points."""
     rng = np.random.default_rng(0)
     for _ in range(N_FITS):
-        front = clone(make_pipeline(*steps)).fit(points(10, rng), np.arange(10) % 2)
-        yield front.steps, dense(front.transform(fixed))
+        fitted = clone(make_pipeline(*steps)).fit(points(10, rng), np.arange(10) % 2)
+        yield fitted.steps, dense(fitted.transform(fixed))
 
 
 @pytest.mark.parametrize(
     "steps",
-    [*FRONTS.values(), [QuantileTransformer(n_quantiles=4), imputer()]],
-    ids=[*FRONTS, "quantiles"],
+    [*PIPELINES.values(), [QuantileTransformer(n_quantiles=4), imputer()]],
+    ids=[*PIPELINES, "quantiles"],
 )
-def test_the_cuts_of_a_front_are_within_their_count(steps):
+def test_the_cuts_of_fitted_preprocessing_are_within_their_count(steps):
     n = 12
     fixed = points(n, np.random.default_rng(1))
     cuts, pools = defaultdict(set), set()
-    for front, Z in fits(steps, fixed):
-        assert absorbing.absorbed(front, "thresholds")
+    for fitted, Z in fits(steps, fixed):
+        assert fitted_preprocessing.absorbed(fitted, "thresholds")
         for j, column in enumerate(Z.T):
-            sizes = absorbing.threshold_sizes(front, Z.shape[1], [j])
+            sizes = fitted_preprocessing.threshold_sizes(fitted, Z.shape[1], [j])
             pools.add((sizes["n_ordered"], sizes["n_encoded"]))
             cuts[tuple(sizes.items())] |= {tuple(column <= t) for t in np.unique(column)[:-1]}
     assert len(pools) == 1, "the pools must not depend on the rows"
     for sizes, found in cuts.items():
         sizes = dict(sizes)
-        most = sizes["n_ordered"] * (2 * n - 1) + absorbing.n_unordered_cuts(sizes, n)
-        assert len(found) <= most * math.exp(absorbing.log_preprocessings(sizes, n))
+        most = sizes["n_ordered"] * (2 * n - 1) + fitted_preprocessing.n_unordered_cuts(sizes, n)
+        assert len(found) <= most * math.exp(fitted_preprocessing.log_preprocessings(sizes, n))
 
 
 @pytest.mark.parametrize(
     "steps",
-    [*FRONTS.values(), [imputer(), PCA(1)], [imputer(), StandardScaler(), PolynomialFeatures(2)]],
-    ids=[*FRONTS, "projected", "powers"],
+    [
+        *PIPELINES.values(),
+        [imputer(), PCA(1)],
+        [imputer(), StandardScaler(), PolynomialFeatures(2)],
+    ],
+    ids=[*PIPELINES, "projected", "powers"],
 )
-def test_the_columns_of_a_front_lie_in_a_space_of_the_stated_dimension(steps):
+def test_the_columns_of_fitted_preprocessing_lie_in_a_space_of_the_stated_dimension(steps):
     fixed = points(200, np.random.default_rng(1))
     columns, one = [], np.ones((200, 1))
-    for front, Z in fits(steps, fixed):
-        assert absorbing.absorbed(front, "sums")
-        sizes = absorbing.sum_sizes(front, Z.shape[1], fixed)
+    for fitted, Z in fits(steps, fixed):
+        assert fitted_preprocessing.absorbed(fitted, "sums")
+        sizes = fitted_preprocessing.sum_sizes(fitted, Z.shape[1], fixed)
         degree = sizes.get("degree", 1)
-        dimension = math.comb(growth.n_terms(sizes) + degree, degree)
+        dimension = math.comb(vc_linear.n_terms(sizes) + degree, degree)
         assert np.linalg.matrix_rank(np.hstack([one, Z])) <= dimension
         columns.append(Z)
     if not {"n_chosen", "n_categories"} & set(sizes):
@@ -119,9 +125,9 @@ def test_the_columns_of_a_front_lie_in_a_space_of_the_stated_dimension(steps):
 def test_a_bucket_is_paid_for_by_the_categories_that_define_it():
     X = pd.DataFrame({"colour": list("aaabbbcde")})
     for handle_unknown, n_named in [("ignore", 3), ("infrequent_if_exist", 2)]:
-        front = [("encode", one_hot(min_frequency=2, handle_unknown=handle_unknown).fit(X))]
-        assert absorbing.threshold_sizes(front, 3, [0, 1])["n_categories"] == 0
-        assert absorbing.threshold_sizes(front, 3, [2])["n_categories"] == n_named
+        fitted = [("encode", one_hot(min_frequency=2, handle_unknown=handle_unknown).fit(X))]
+        assert fitted_preprocessing.threshold_sizes(fitted, 3, [0, 1])["n_categories"] == 0
+        assert fitted_preprocessing.threshold_sizes(fitted, 3, [2])["n_categories"] == n_named
 
 
 @pytest.mark.parametrize(("n_leaves", "n_classes"), [(2, 2), (3, 2), (3, 3)])
@@ -145,7 +151,7 @@ def test_trees_over_any_set_of_cuts_are_within_the_count(n_leaves, n_classes):
         "n_classes": n_classes,
     }
     found = math.log(len(by_size[n_leaves]))
-    assert found <= growth.tree(sizes, n) < found + 3
+    assert found <= vc_trees.log_growth(sizes, n) < found + 3
 
 
 @pytest.mark.parametrize("n_simple", [1, 2])
@@ -167,8 +173,12 @@ def test_trees_with_simple_splits_are_within_the_count(pool, n_simple):
         for side, a, b, c in itertools.product([0, 1], repeat=4)
     }
     sizes |= {"n_flags": 0, "n_leaves": 3, "n_classes": 2}
-    counted = growth.tree({**sizes, **pool, "n_simple": n_simple}, n)
-    assert math.log(len(found)) <= counted < min(growth.tree(sizes, n), math.log(len(found)) + 5)
+    counted = vc_trees.log_growth({**sizes, **pool, "n_simple": n_simple}, n)
+    assert (
+        math.log(len(found))
+        <= counted
+        < min(vc_trees.log_growth(sizes, n), math.log(len(found)) + 5)
+    )
 
 
 def n_labelings(labels):
@@ -182,7 +192,7 @@ def test_three_linear_scores_on_a_line_are_within_the_count(n):
     weights = np.random.default_rng(0).standard_cauchy((2, 60_000, 1, 3))
     found = n_labelings((weights[0] * np.linspace(-1, 1, n)[:, None] + weights[1]).argmax(axis=2))
     sizes = {"n_terms": 1, "n_classes": 3, "one_against_one": False}
-    assert 0.7 * exact < found <= exact <= math.exp(growth.linear(sizes, n))
+    assert 0.7 * exact < found <= exact <= math.exp(vc_linear.log_growth(sizes, n))
 
 
 def test_votes_among_pairs_on_a_line_are_within_the_count():
@@ -191,7 +201,7 @@ def test_votes_among_pairs_on_a_line_are_within_the_count():
     votes = [[a + b, 1 - a + c, 2 - b - c] for a, b, c in itertools.product(rules, repeat=3)]
     sizes = {"n_terms": 1, "n_classes": 3, "one_against_one": True}
     found = math.log(n_labelings(np.argmax(votes, axis=1)))
-    assert found <= growth.linear(sizes, n) < found + 3
+    assert found <= vc_linear.log_growth(sizes, n) < found + 3
 
 
 def test_networks_with_three_outputs_are_within_the_count():
@@ -200,9 +210,9 @@ def test_networks_with_three_outputs_are_within_the_count():
     hidden = np.maximum(first[0] * np.linspace(-1, 1, n)[:, None] + first[1], 0)
     found = n_labelings((hidden * second[0] + second[1]).argmax(axis=2))
     sizes = {"n_terms": 1, "n_classes": 3, "widths": [1]}
-    assert math.log(found) <= growth.network(sizes, n) < n * math.log(3)
+    assert math.log(found) <= vc_networks.log_growth(sizes, n) < n * math.log(3)
     # Two of the three outputs make any network with one.
-    assert growth.network(sizes, n) >= growth.network({**sizes, "n_classes": 2}, n)
+    assert vc_networks.log_growth(sizes, n) >= vc_networks.log_growth({**sizes, "n_classes": 2}, n)
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 14])
@@ -262,9 +272,11 @@ def test_equality_cuts_are_within_their_count_on_points_that_give_many(n_missing
         column[rng.choice(n, n_missing, replace=False)] = np.nan
     cuts = set()
     for fill in range(n + 1):
-        front = make_pipeline(imputer(strategy="constant", fill_value=fill), one_hot())
-        front = (front if n_missing else front[1:]).fit(X)
-        Z = dense(front.transform(X))
+        fitted = make_pipeline(imputer(strategy="constant", fill_value=fill), one_hot())
+        fitted = (fitted if n_missing else fitted[1:]).fit(X)
+        Z = dense(fitted.transform(X))
         cuts |= set(map(tuple, Z.T))
-    most = absorbing.n_unordered_cuts(absorbing.threshold_sizes(front.steps, Z.shape[1], []), n)
+    most = fitted_preprocessing.n_unordered_cuts(
+        fitted_preprocessing.threshold_sizes(fitted.steps, Z.shape[1], []), n
+    )
     assert most / 3 < len(cuts) <= most

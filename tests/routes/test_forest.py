@@ -15,7 +15,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted
 from genbound.models.forests import read_forest
-from genbound.routes.pac_bayes import forest as route
 from problems import Lottery, misses_too_often
 
 X, y = make_classification(300, 6, n_informative=4, n_classes=3, class_sep=2, random_state=0)
@@ -52,7 +51,7 @@ def out_of_bag(model, X=X, y=y):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("forest", FORESTS)
 def test_the_bound_is_the_definitions_in_blocks_of_any_size(forest, form, monkeypatch):
-    monkeypatch.setattr(route, "_CELLS", 5 * 99)
+    monkeypatch.setattr("genbound.routes.forest._CELLS", 5 * 99)
     model = clone(forest).fit(form(X), y)
     found, (tandem, n_overlap) = out_of_bag(model, form(X)), by_definition(model, X, y)
     assert found.model is model

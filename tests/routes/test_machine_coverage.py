@@ -99,7 +99,7 @@ def test_counting_only_the_training_errors_is_caught():
 
 def test_a_prior_that_saw_the_evidence_is_caught(monkeypatch):
     monkeypatch.setattr(
-        "genbound.routes.pac_bayes.margin._priors", lambda last, machine, design: machine.duels()
+        "genbound.routes.margins.pac_bayes._priors", lambda last, machine, design: machine.duels()
     )
     certificates, risks = trials.__wrapped__("coin-flips", "pac-bayes", False)
     assert misses_too_often(np.array([c.bound for c in certificates]) < risks, DELTA)

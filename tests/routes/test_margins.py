@@ -16,8 +16,8 @@ from genbound import InputError, NotApplicableError, bounds
 from genbound.data.split import Rows, Split
 from genbound.metrics.losses import ZERO_ONE
 from genbound.models.kernels import Kernel, Score
-from genbound.routes.machines import constant_choice
-from genbound.routes.pac_bayes.frame import DesignFrame
+from genbound.routes.margins.family import constant_choice
+from genbound.routes.margins.pac_bayes import DesignFrame
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob, Job
 

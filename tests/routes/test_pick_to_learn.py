@@ -18,7 +18,7 @@ from genbound.data.split import Rows
 from genbound.models.fitting import train
 from genbound.models.parts import search_winner
 from genbound.routes import pick_to_learn
-from genbound.routes.picks import picks_for
+from genbound.routes.pick_to_learn import picks_for
 from problems import Lottery, Memoriser
 
 

@@ -49,7 +49,7 @@ def test_each_snapshot_has_seen_the_rows_before_its_block_and_none_in_it(learner
     assert found.vacuous
 
 
-def test_partial_fit_keeps_the_front_frozen_and_a_refusal_of_it_means_a_refit():
+def test_partial_fit_keeps_the_preprocessing_frozen_and_a_refusal_of_it_means_a_refit():
     snapshots = progressive(make_pipeline(StandardScaler(), GaussianNB())).model.snapshots
     assert (snapshots[-1][0].n_samples_seen_, snapshots[-1][1].class_count_.sum()) == (160, 370)
     stopping = make_pipeline(StandardScaler(), MLPClassifier(3, early_stopping=True, tol=1))

@@ -7,14 +7,13 @@ from genbound.models.pipelines import last_step
 from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import quoted
-from genbound.routes import holdout, pick_to_learn, progressive
+from genbound.routes import forest, holdout, pick_to_learn, progressive
 from genbound.routes.compression import any_scheme, preferent, random_subset, svm
+from genbound.routes.margins import pac_bayes, radius, stumps
 from genbound.routes.occam import candidates
 from genbound.routes.occam import linear as occam_linear
 from genbound.routes.occam import trees as occam_trees
 from genbound.routes.occam.candidates import Candidates
-from genbound.routes.pac_bayes import forest, margin
-from genbound.routes.rademacher import boosted_stumps, radius_margin
 from genbound.routes.route import Breakdown, Route
 from genbound.routes.stability import regularized, sgd
 from genbound.routes.vc import boosting, declared, linear, networks, trees
@@ -32,8 +31,8 @@ _MODULES = (
     boosting,
     networks,
     declared,
-    radius_margin,
-    boosted_stumps,
+    radius,
+    stumps,
     regularized,
     sgd,
     preferent,
@@ -42,7 +41,7 @@ _MODULES = (
     svm,
     pick_to_learn,
     forest,
-    margin,
+    pac_bayes,
     progressive,
 )
 

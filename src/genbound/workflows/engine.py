@@ -16,6 +16,7 @@ from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
 from genbound.models.cloning import seeded_clone
 from genbound.models.fitting import predictions, refuse_batch_effects, train
+from genbound.models.learning_curve import learning_curve
 from genbound.models.parts import describe, is_search, parts, search_winner
 from genbound.models.validation import (
     check_trainable,
@@ -30,7 +31,6 @@ from genbound.results.errors import InputError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, listed, number_toward, quoted
 from genbound.routes.inequalities import THEOREMS
-from genbound.routes.learning_curve import learning_curve
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.registry import find_route, takes_anything
 from genbound.routes.route import Finding, Job, Route
@@ -330,8 +330,10 @@ def routed(method: str, job: Job) -> tuple[Route, Job]:
         method = "occam" if method == "auto" else method
     elif method == "auto":
         method = _TIGHTEST
-        if curve := learning_curve(job, _AUTO_SHARES[0]):
-            job = replace(job, design_share=curve.best_share(job, _AUTO_SHARES, _WORTH_OF_RISK))
+        curve = learning_curve(job.estimator, job.split, job.loss, job.progress, _AUTO_SHARES[0])
+        if curve:
+            share = curve.best_share(_AUTO_SHARES, _WORTH_OF_RISK, delta=job.delta)
+            job = replace(job, design_share=share)
     elif method == "no-holdout":
         method = "pick-to-learn"
     elif not takes_anything(method) and any(map(is_search, parts(job.estimator))):

@@ -20,7 +20,7 @@ from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.types import Progress
-from genbound.routes.absorbing import should_freeze
+from genbound.routes.fitted_preprocessing import should_freeze
 from genbound.routes.route import Job
 from genbound.workflows.certify import certify_table
 from genbound.workflows.engine import set_up

@@ -26,7 +26,7 @@ from genbound.models.validation import check_trainable, predicts_numbers, refuse
 from genbound.results.arguments import one_of, whole
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
-from genbound.routes.features import PREPROCESSING_SHARE
+from genbound.routes.freezing import PREPROCESSING_SHARE
 from genbound.workflows.request import Request
 
 _SPARE_SHARE = 0.25

@@ -20,14 +20,8 @@ from genbound.models.ties import with_fixed_ties
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted, percent
-from genbound.routes.compression.rebuilding import (
-    REBUILT,
-    REPRODUCED,
-    Rebuilt,
-    rebuilt,
-    reproduced,
-)
-from genbound.routes.features import freeze_preprocessing
+from genbound.routes.compression.family import REBUILT, REPRODUCED, Rebuilt, rebuilt, reproduced
+from genbound.routes.freezing import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss, size_weight
 
 _NO_SIDE_CHANNEL = Assumption(

@@ -20,21 +20,19 @@ from genbound.models.ties import with_fixed_ties
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
-from genbound.routes.compression.rebuilding import (
+from genbound.routes.compression.family import (
     REBUILT,
     REPRODUCED,
+    compression_terms,
+    guessed_weights,
     rebuilt,
     rebuilt_again,
     reproduced,
-)
-from genbound.routes.features import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
-from genbound.routes.weights import (
-    compression_terms,
-    guessed_weights,
     resized_compression,
     weighted_bound,
 )
+from genbound.routes.freezing import freeze_preprocessing
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 
 # A scheme keeps most of its rows early on, and design rows are kept for free.
 DESIGN_SHARE = 0.5

@@ -14,13 +14,8 @@ from genbound.models.ties import with_fixed_ties
 from genbound.models.validation import predicts_numbers, unless_opaque
 from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
-from genbound.routes.compression.rebuilding import (
-    REBUILT,
-    REPRODUCED,
-    fitted_from,
-    reproduced,
-)
-from genbound.routes.features import freeze_preprocessing
+from genbound.routes.compression.family import REBUILT, REPRODUCED, fitted_from, reproduced
+from genbound.routes.freezing import freeze_preprocessing
 from genbound.routes.route import Evidence, Finding, FittedJob, Job
 
 _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other row shaped the model."

@@ -7,33 +7,106 @@ The argument is in docs/proofs/support-vectors.md.
 
 from dataclasses import replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils.class_weight import compute_class_weight
 
+from genbound.data.split import Rows
+from genbound.models.fitting import explained_refusals
 from genbound.models.pipelines import last_step
-from genbound.models.svm import check_fitted_weights, check_svm, is_svm, support
+from genbound.models.svm import (
+    check_fitted_weights,
+    check_svm,
+    class_weights,
+    is_svm,
+    solved,
+    support,
+)
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss
-from genbound.results.text import counted, number_toward
-from genbound.routes.compression.margin_rows import margin_counts, solved_on
-from genbound.routes.features import PREPROCESSING_SHARE, Prepared, opened
-from genbound.routes.machines import (
-    DESCRIBED,
-    assumed_of_fitted,
-    check_fitted_machine,
-    described,
-    prepare_machine,
-)
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, zero_one_loss
-from genbound.routes.weights import (
+from genbound.results.text import counted, listed, number_toward
+from genbound.routes.compression.family import (
     compression_terms,
     guessed_weights,
     resized_compression,
     weighted_bound,
 )
+from genbound.routes.freezing import PREPROCESSING_SHARE, Prepared, opened
+from genbound.routes.margins.family import (
+    DESCRIBED,
+    SCALE_FIRST,
+    assumed_of_fitted,
+    check_fitted_machine,
+    described,
+    prepare_machine,
+    strangers,
+)
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, zero_one_loss
+
+# Counting the evidence rows that can shape the exact solution of a support vector machine.
+
+# Rows whose lengths differ by less than this share may be in either order.
+_ROUNDING = 1e-9
+
+
+def solved_on(learner: BaseEstimator, rows: Rows) -> BaseEstimator:
+    """Fit a copy as accurately as its solver allows."""
+    with explained_refusals(learner, f"be trained on {counted(len(rows), 'row')}"):
+        return solved(learner, rows.X, rows.y)
+
+
+def margin_counts(
+    last: BaseEstimator,
+    design: Rows,
+    evidence: Rows,
+    loss: Loss,
+    solution: BaseEstimator | None = None,
+) -> dict[str, Any]:
+    """Count the compression, or refuse a model that is too far from the exact solution."""
+    machine = described(last, evidence)
+    training = design + evidence
+    if not is_regressor(last):
+        class_weights(last)
+        training = training[~strangers(machine, training)]
+        if absent := [label for label in machine.classes if not (training.y == label).any()]:
+            raise NotApplicableError(
+                f"The rows lack classes that the model was trained on: {listed(absent)}. Pass all "
+                "its training rows."
+            )
+    found = support(last, solution or solved_on(last, training), training.X, training.y)
+    _refuse_slack(found.slack, last, loss)
+    is_evidence = np.isin(training.positions, evidence.positions)
+    n_margin = int((found.counted & is_evidence).sum())
+    n_strangers = len(evidence) - int(is_evidence.sum())
+    # The slack holds up to the longest row's length, so that row belongs to the compression.
+    longest = found.lengths >= found.lengths.max() * (1 - _ROUNDING)
+    n_longest = int(
+        not machine.kernel.is_bounded and (longest & is_evidence & ~found.counted).any()
+    )
+    return {
+        "n_evidence": len(evidence),
+        "n_compression": n_margin + n_strangers + n_longest,
+        "n_margin": n_margin,
+        "n_other_classes": n_strangers,
+        "slack": found.slack,
+        "duality_gap": found.gap,
+    }
+
+
+def _refuse_slack(slack: float, last: BaseEstimator, loss: Loss) -> None:
+    room = 1.0 if loss.tolerance is None else loss.tolerance * (1 - _ROUNDING) - last.epsilon
+    if not slack < room:
+        what = "the margin is" if loss.tolerance is None else "the tolerance exceeds epsilon by"
+        raise NotApplicableError(
+            f"The scores of this {type(last).__name__} may be {number_toward(slack, 1, 3)} away "
+            f"from the exact solution for these rows, and {what} {number_toward(room, 0, 3)}. "
+            f"{SCALE_FIRST}, or with method='pick-to-learn'. A model that was fitted elsewhere "
+            "needs a small tol, a large max_iter, no sample weights, and these very rows."
+        )
+
 
 _NEAR_OPTIMUM = Assumption(
     "near-optimum",

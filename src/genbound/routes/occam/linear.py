@@ -18,7 +18,7 @@ from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
-from genbound.routes.occam import coded
+from genbound.routes.occam import family
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, size_weight
 
 _DIGITS = range(1, 25)
@@ -34,7 +34,7 @@ def _evidence(seen: Seen) -> dict[str, Any]:
         "n_weights": n_weights,
         "n_nonzero": n_nonzero,
         "n_digits": n_digits,
-        "n_bits": coded.whole_bits(places + values),
+        "n_bits": family.whole_bits(places + values),
     }
 
 
@@ -55,7 +55,7 @@ def _best_rounding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Findi
     def cost(last: BaseEstimator) -> tuple[float, int]:
         evidence = _evidence(replace(unasked, last=last))
         delta = job.delta * math.prod(_choices(evidence).values())
-        return coded.bound(evidence, delta=delta), evidence["n_errors"]
+        return family.bound(evidence, delta=delta), evidence["n_errors"]
 
     model = with_last(job.model, min((rounded(seen.last, linear, n) for n in _DIGITS), key=cost))
     evidence = _evidence(Seen.of(model, job.evidence))
@@ -70,7 +70,7 @@ def _best_rounding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Findi
 
 
 def _run(job: Job) -> Finding:
-    model, assumptions = coded.trained_on_fixed_features(job)
+    model, assumptions = family.trained_on_fixed_features(job)
     return _best_rounding(job.fitted(model), assumptions)
 
 
@@ -82,7 +82,7 @@ def _run_fitted(job: FittedJob) -> Finding:
 ROUTE = Route(
     name="occam-linear",
     method="occam",
-    theorem=coded.THEOREM,
+    theorem=family.THEOREM,
     covers="linear classifiers, whose weights it rounds",
     recognises=is_linear,
     run=_run,
@@ -91,10 +91,10 @@ ROUTE = Route(
     keeps_model=False,
     recount=lambda job, evidence: _evidence(Seen.of(job.model, job.evidence)),
     choices=_choices,
-    bound=coded.bound,
-    explain=coded.explaining(
+    bound=family.bound,
+    explain=family.explaining(
         lambda e: f"its {counted(e['n_weights'], 'weight')}, of which {e['n_nonzero']:,} are not 0"
     ),
-    terms=coded.terms,
+    terms=family.terms,
     resized=growing("n_errors"),
 )

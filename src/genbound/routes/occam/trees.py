@@ -14,7 +14,7 @@ from genbound.models.pipelines import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.trees import Cells, move_thresholds, read_tree
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
-from genbound.routes.occam import coded
+from genbound.routes.occam import family
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, size_weight
 from genbound.routes.vc.trees import leaves_in_words, leaves_paid
 
@@ -77,13 +77,13 @@ def _evidence(job: FittedJob) -> dict[str, Any]:
     tests = n_splits * math.log2(2 * seen.X.shape[1])
     thresholds = math.fsum(map(threshold_bits, tree.thresholds[tree.splits].tolist()))
     labels = n_leaves * math.log2(len(seen.last.classes_))
-    n_bits = coded.whole_bits(shape + tests + thresholds + labels)
+    n_bits = family.whole_bits(shape + tests + thresholds + labels)
     return {**seen.counts(decisions.errors(seen.y)), "n_leaves": n_leaves, "n_bits": n_bits}
 
 
 def _run(job: Job) -> Finding:
     require_exactly(last_step(job.estimator), TREES)
-    model, assumptions = coded.trained_on_fixed_features(job)
+    model, assumptions = family.trained_on_fixed_features(job)
     _shorten(Seen.of(model, job.split.design() + job.split.evidence()))
     note = (
         "Each threshold was moved to a short number between the same two training values, which "
@@ -110,7 +110,7 @@ def _what(evidence: Evidence) -> str:
 ROUTE = Route(
     name="occam-tree",
     method="occam",
-    theorem=coded.THEOREM,
+    theorem=family.THEOREM,
     covers="decision trees",
     recognises=lambda model: type(model) in TREES,
     run=_run,
@@ -118,8 +118,8 @@ ROUTE = Route(
     check_fitted=refuse_fitted_preprocessing,
     recount=lambda job, evidence: _evidence(job),
     choices=leaves_paid,
-    bound=coded.bound,
-    explain=coded.explaining(_what),
-    terms=coded.terms,
+    bound=family.bound,
+    explain=family.explaining(_what),
+    terms=family.terms,
     resized=growing("n_errors"),
 )

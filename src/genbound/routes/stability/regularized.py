@@ -1,13 +1,215 @@
 """Uniform stability of regularised learning with a convex loss."""
 
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone, is_classifier
 
 from genbound.bounds import stability
+from genbound.learners._regularized import require_kernel_scales
+from genbound.models.arrays import class_indicators
+from genbound.models.fitting import explained_refusals
 from genbound.models.kinds import is_exactly
-from genbound.models.stable import PENALISED, REGULARIZED
-from genbound.routes.route import Evidence, Route
-from genbound.routes.stability import procedure
-from genbound.routes.stability.evidence import choices, explain, resized, risk, terms
+from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
+from genbound.models.preprocessing import refuse_fitted_preprocessing
+from genbound.models.stable import (
+    DESCENDING,
+    PENALISED,
+    REGULARIZED,
+    Stable,
+    repeatable,
+    require_unit_rows,
+    score_distance,
+    translate,
+)
+from genbound.results.errors import NotApplicableError
+from genbound.routes.freezing import declared_labels, opened, prepare
+from genbound.routes.margins.family import described
+from genbound.routes.route import BoundFunction, Evidence, Finding, FittedJob, Job, Route
+from genbound.routes.stability.family import (
+    CONFIRMED,
+    assumptions,
+    choices,
+    explain,
+    ladder,
+    measured,
+    not_reproduced,
+    refusal,
+    resized,
+    risk,
+    terms,
+)
+from genbound.routes.stability.tuning import open_settings, require_moderate, tuned
+
+DESIGN_SHARE = 0.1
+
+_TUNED = (
+    "The open settings were chosen to minimise the bound, not the error. A weaker penalty or "
+    "more steps may predict better, but cannot be proven as stable."
+)
+_CONSTANT = (
+    "The model gives the same answer for every one of these rows: with so few, nothing more "
+    "useful had a smaller bound. Use method='holdout' for a better model."
+)
+
+
+def run(job: Job) -> Finding:
+    """Fix the open settings on design rows, then train on every row."""
+    preprocessing, last = preprocessing_and_last(job.estimator)
+    n_rows = job.split.n_rows
+    learner = _as_stable(preprocessing, last, n_rows)
+    _check(learner, job)
+    left = open_settings(learner)
+    tunes = bool(left) or (job.loss.is_rate and learner.margin is None)
+    prepared = prepare(job, DESIGN_SHARE if tunes else 0)
+    preprocessing, design = prepared.preprocessing, job.split.design()
+    if prepared.classes is not None:
+        learner = _as_stable(preprocessing, last, n_rows, len(prepared.classes))
+    if tunes:
+        require_moderate(prepared.design + prepared.evidence)
+        plan = tuned(learner, prepared.design, job)
+        if plan.scaling:
+            joined(plan.scaling, "passthrough").fit(transformed(preprocessing, design.X), design.y)
+        preprocessing, learner = preprocessing + plan.scaling, plan.learner
+
+    job.progress("Training", 0, 1)
+    rows = design + job.split.evidence()
+    X, labels = transformed(preprocessing, rows.X), _trainable(rows.y, prepared.classes)
+    model = twin = clone(learner).fit(X, labels)
+    distance = 0.0
+    if type(last) is not type(twin):
+        require_unit_rows((prepared.design + prepared.evidence).X)
+        with explained_refusals(last, "be trained"):
+            model = clone(last).fit(X, labels)
+        described(model, prepared.evidence)
+        distance = _distance(model, twin)
+    (evidence,) = measured(
+        twin, X, rows.y, job.loss, n_design=len(design), margins=[twin.margin], distance=distance
+    )
+    return Finding(
+        model=joined(preprocessing, model),
+        evidence=evidence,
+        assumptions=prepared.assumptions + assumptions(model, twin, shuffled=True),
+        notes=_tuning_notes(model, X) if {"lam", "step"} & set(left) else (),
+    )
+
+
+def _tuning_notes(model: BaseEstimator, X: Any) -> tuple[str, ...]:
+    constant = is_classifier(model) and len(np.unique(model.predict(X))) == 1
+    return (_TUNED, _CONSTANT) if constant else (_TUNED,)
+
+
+def check_fitted(model: BaseEstimator) -> None:
+    """Refuse a model whose settings or preprocessing rule out stability on any number of rows."""
+    preprocessing, last = preprocessing_and_last(model)
+    if type(last) not in REGULARIZED | DESCENDING:
+        translation = translate(preprocessing, last, n_rows=1)
+        if translation.broken:
+            raise refusal(type(last).__name__, replace(translation, exact={}))
+    refuse_fitted_preprocessing(model)
+
+
+def run_fitted(job: FittedJob, bound: BoundFunction) -> Finding:
+    """Certify a model by the run that its settings and these rows give."""
+    preprocessing, last = preprocessing_and_last(job.model)
+    _as_stable(preprocessing, last, len(job.evidence))
+    refuse_fitted_preprocessing(job.model)
+    replay = _replayed(job)
+    twin = replay.twin
+    open_margin = job.loss.is_rate and twin.margin is None
+    evidence = min(
+        replay.evidence(job, [*ladder(twin)] if open_margin else [twin.margin]),
+        key=lambda found: bound(found, delta=job.delta * min(choices(found).values())),
+    )
+    labels = (declared_labels(twin.classes_),) if is_classifier(twin) else ()
+    needed = assumptions(last, twin, shuffled=False)
+    return Finding(model=job.model, evidence=evidence, assumptions=(*labels, *needed, CONFIRMED))
+
+
+def recount(job: FittedJob, evidence: Evidence) -> Evidence:
+    """Train again, and measure the same loss."""
+    replay, margin = _replayed(job), evidence.get("margin")
+    if replay.twin.margin is None and job.loss.is_rate and not len(job.design):
+        options = replay.evidence(job, [*ladder(replay.twin)])
+        return min(options, key=lambda found: abs(found["margin"] - margin))
+    return replay.evidence(job, [replay.twin.margin or margin])[0]
+
+
+@dataclass(frozen=True)
+class _Replay:
+    twin: Stable
+    X: Any
+    y: NDArray[Any]
+    distance: float
+
+    def evidence(self, job: FittedJob, margins: list[float | None]) -> list[dict[str, Any]]:
+        n_design, distance = len(job.design), self.distance
+        return measured(
+            self.twin,
+            self.X,
+            self.y,
+            job.loss,
+            n_design=n_design,
+            margins=margins,
+            distance=distance,
+        )
+
+
+def _replayed(job: FittedJob) -> _Replay:
+    last, design, evidence = opened(job)
+    rows, classes = design + evidence, getattr(last, "classes_", None)
+    n_classes = 2 if classes is None else len(classes)
+    learner = _as_stable(preprocessing_and_last(job.model)[0], last, len(rows), n_classes)
+    _check(learner, job)
+    X, labels = rows.X, _trainable(rows.y, classes)
+    if classes is not None and len(np.unique(labels)) < len(classes):
+        raise not_reproduced(learner, type(last).__name__)
+    if learner is not last:
+        require_unit_rows(X)
+        described(last, rows)
+    twin = (repeatable(learner) if learner is last else learner).fit(X, labels)
+    return _Replay(twin, X, rows.y, _distance(last, twin))
+
+
+def _as_stable(
+    preprocessing: list[Step], last: BaseEstimator, n_rows: int, n_classes: int = 2
+) -> Stable:
+    """Return the stable learner that the last step is, or that has the very same objective."""
+    learner: Stable = last
+    if type(last) not in REGULARIZED | DESCENDING:
+        translation = translate(preprocessing, last, n_rows, n_classes)
+        if translation.broken:
+            raise refusal(type(last).__name__, translation)
+        learner = translation.learner.set_params(**translation.exact)
+    if getattr(learner, "kernel", None) == "rbf":
+        require_kernel_scales(n_rows)
+    return learner
+
+
+def _check(learner: Stable, job: Job | FittedJob) -> None:
+    if is_classifier(learner) != (job.loss.task == "classification"):
+        raise NotApplicableError(
+            f"Stability cannot bound the {job.loss.risk} of a {type(learner).__name__}. Use a "
+            "classifier for the error rate, and a regressor with tolerance= or loss=."
+        )
+
+
+def _trainable(y: NDArray[Any], classes: NDArray[Any] | None) -> NDArray[Any]:
+    """Train a row of an unknown class as one of the first class. It still counts as an error.
+
+    Dropping it would change the weight of every other row, which the proof does not allow for.
+    """
+    return y if classes is None else classes[class_indicators(y, classes).argmax(axis=1)]
+
+
+def _distance(model: BaseEstimator, twin: Stable) -> float:
+    distance = score_distance(model, twin)
+    if distance is None:
+        raise not_reproduced(twin, type(model).__name__)
+    return distance
 
 
 def bound(evidence: Evidence, *, delta: float) -> float:
@@ -24,10 +226,10 @@ ROUTE = Route(
         "with the same objective after a Normalizer"
     ),
     recognises=lambda model: is_exactly(model, {*REGULARIZED, *PENALISED}),
-    run=procedure.run,
-    run_fitted=partial(procedure.run_fitted, bound=bound),
-    check_fitted=procedure.check_fitted,
-    recount=procedure.recount,
+    run=run,
+    run_fitted=partial(run_fitted, bound=bound),
+    check_fitted=check_fitted,
+    recount=recount,
     choices=choices,
     bound=bound,
     explain=explain,

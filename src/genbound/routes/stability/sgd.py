@@ -7,8 +7,8 @@ from genbound.bounds import sgd_single_run
 from genbound.models.kinds import is_exactly
 from genbound.models.stable import DESCENDING, ORDINARY_SGD
 from genbound.routes.route import Evidence
-from genbound.routes.stability import procedure, regularized
-from genbound.routes.stability.evidence import risk
+from genbound.routes.stability import regularized
+from genbound.routes.stability.family import risk
 
 
 def bound(evidence: Evidence, *, delta: float) -> float:
@@ -24,6 +24,6 @@ ROUTE = replace(
     theorem="the stability of one run of SGD (after Hardt, Recht and Singer)",
     covers="StableSGD and StableSGDRegressor from genbound.learners",
     recognises=lambda model: is_exactly(model, DESCENDING | ORDINARY_SGD),
-    run_fitted=partial(procedure.run_fitted, bound=bound),
+    run_fitted=partial(regularized.run_fitted, bound=bound),
     bound=bound,
 )

@@ -2,15 +2,31 @@
 
 from typing import Any
 
+from genbound.complexity import Boosted, BoostedTrees, Trees
 from genbound.models.boosting import BOOSTERS, check_booster, read_booster
 from genbound.results.text import counted
-from genbound.routes import absorbing
-from genbound.routes.all_rows import Seen
-from genbound.routes.reader import Reader
+from genbound.routes import fitted_preprocessing
+from genbound.routes.all_rows import Reader, Seen
 from genbound.routes.route import Evidence, FittedJob, size_weight
-from genbound.routes.vc import growth
 from genbound.routes.vc.family import EXACT_SUMS, growth_route
-from genbound.routes.vc.trees import leaves_in_words, leaves_paid
+from genbound.routes.vc.trees import leaves_in_words, leaves_paid, n_cuts
+
+
+def log_growth(evidence: Evidence, n: int) -> float:
+    """Count weighted votes of trees, or sums of trees with free values in their leaves."""
+    member, n_rounds = _trees(evidence, n), evidence["n_rounds"]
+    if evidence["votes"]:
+        return float(Boosted(member, n_rounds).log_growth(n))
+    sums = BoostedTrees(
+        member.n_features, member.n_leaves, n_rounds, member.n_classes, missing=True
+    )
+    return float(sums.log_growth(n))
+
+
+def _trees(evidence: Evidence, n: int) -> Trees:
+    # `Trees` allows each feature 2n - 1 cuts, and its count does not ask what kind they are.
+    n_features = (n_cuts(evidence, n) + 2 * n - 2) // (2 * n - 1)
+    return Trees(n_features, evidence["n_leaves"], evidence["n_classes"], missing=True)
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
@@ -21,7 +37,9 @@ def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
         "votes": ensemble.votes,
         "n_rounds": ensemble.n_rounds,
         "n_leaves": max(tree.n_leaves for tree in ensemble.trees),
-        **absorbing.threshold_sizes(seen.front, seen.X.shape[1], ensemble.features, seen.n_flags),
+        **fitted_preprocessing.threshold_sizes(
+            seen.preprocessing, seen.X.shape[1], ensemble.features, seen.n_flags
+        ),
     }
 
 
@@ -42,6 +60,6 @@ ROUTE = growth_route(
     recognises=lambda model: type(model) in BOOSTERS,
     reader=Reader(reading="thresholds", check=check_booster, read=_read, assumptions=(EXACT_SUMS,)),
     sizes=_sizes,
-    log_growth=growth.ensemble,
+    log_growth=log_growth,
     members=_members,
 )

@@ -7,9 +7,8 @@ from sklearn.base import BaseEstimator
 from genbound.bounds import hypergeometric_growth
 from genbound.results.assumption import Assumption
 from genbound.results.text import number_toward
-from genbound.routes import absorbing
-from genbound.routes.all_rows import errors_in_words
-from genbound.routes.reader import Reader
+from genbound.routes import fitted_preprocessing
+from genbound.routes.all_rows import Reader, errors_in_words
 from genbound.routes.route import Evidence, Route, growing
 
 THEOREM = "the hypergeometric growth bound (Leboeuf, LeBlanc and Marchand)"
@@ -68,11 +67,13 @@ def growth_route(
 
     def counted(evidence: Evidence) -> float:
         n = n_points(evidence["n_evidence"])
-        return (log_growth(evidence, n) + absorbing.log_preprocessings(evidence, n)) * OUTWARD
+        return (
+            log_growth(evidence, n) + fitted_preprocessing.log_preprocessings(evidence, n)
+        ) * OUTWARD
 
     def explain(evidence: Evidence) -> tuple[str, ...]:
         words = growth_in_words(evidence, members(evidence), counted(evidence))
-        return (*words, *absorbing.in_words(evidence))
+        return (*words, *fitted_preprocessing.in_words(evidence))
 
     return Route(
         name=name,
@@ -84,7 +85,7 @@ def growth_route(
         run_fitted=reader.run_fitted,
         check_fitted=reader.check_fitted,
         recount=reader.recount,
-        choices=lambda evidence: {**sizes(evidence), **absorbing.choices(evidence)},
+        choices=lambda evidence: {**sizes(evidence), **fitted_preprocessing.choices(evidence)},
         bound=lambda evidence, *, delta: growth_bound(evidence, counted(evidence), delta),
         explain=explain,
         terms=lambda evidence: growth_terms(evidence, counted(evidence)),

@@ -1,18 +1,34 @@
 """The growth bound for a ReLU network."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 from sklearn.neural_network import MLPClassifier
 
+from genbound.complexity import ReLUNetworks
 from genbound.models.networks import check_network, read_network
-from genbound.routes import absorbing
-from genbound.routes.all_rows import Seen
-from genbound.routes.reader import Reader
+from genbound.routes import fitted_preprocessing
+from genbound.routes.all_rows import Reader, Seen
 from genbound.routes.route import Evidence, FittedJob, size_weight
-from genbound.routes.vc import growth
 from genbound.routes.vc.family import EXACT_SUMS, growth_route
-from genbound.routes.vc.linear import inputs_in_words
+from genbound.routes.vc.linear import inputs_in_words, n_inputs
+
+
+def log_growth(evidence: Evidence, n: int) -> float:
+    """Count ReLU networks of these widths, with one output or one for each class."""
+    widths, n_classes = [n_inputs(evidence, n), *evidence["widths"]], evidence["n_classes"]
+    if n_classes == 2:
+        return float(ReLUNetworks([*widths, 1]).log_growth(n))
+    # Given the earlier signs, a unit's input, or the gap between two outputs, is a polynomial in
+    # the weights so far. Its degree is the layer's depth.
+    n_signs = [*evidence["widths"], math.comb(n_classes, 2)]
+    log, n_weights = 0.0, 0
+    for depth, (n_before, n_units) in enumerate(pairwise([*widths, n_classes]), 1):
+        n_weights += (n_before + 1) * n_units
+        n_polynomials = max(n * n_signs[depth - 1], n_weights)
+        log += math.log(2) + n_weights * (1 + math.log(2 * depth * n_polynomials / n_weights))
+    return log
 
 
 def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
@@ -21,7 +37,7 @@ def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
         **seen.counts(decisions.errors(seen.y)),
         "n_classes": len(seen.last.classes_),
         "widths": widths,
-        **absorbing.sum_sizes(seen.front, seen.X.shape[1], job.evidence.X),
+        **fitted_preprocessing.sum_sizes(seen.preprocessing, seen.X.shape[1], job.evidence.X),
     }
 
 
@@ -37,7 +53,7 @@ ROUTE = growth_route(
     recognises=lambda model: type(model) is MLPClassifier,
     reader=Reader(reading="sums", check=check_network, read=_read, assumptions=(EXACT_SUMS,)),
     sizes=_sizes,
-    log_growth=growth.network,
+    log_growth=log_growth,
     members=lambda evidence: (
         f"ReLU networks with hidden widths {evidence['widths']} on {inputs_in_words(evidence)}"
     ),

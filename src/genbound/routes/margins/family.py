@@ -26,7 +26,7 @@ from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
-from genbound.routes.features import PREPROCESSING_SHARE, Prepared, declared_labels, prepare
+from genbound.routes.freezing import PREPROCESSING_SHARE, Prepared, declared_labels, prepare
 from genbound.routes.route import FittedJob, Job, size_weight
 
 COVERS = "linear classifiers such as LogisticRegression and LinearSVC, SVC and NuSVC"
@@ -49,7 +49,7 @@ _FROZEN_GAMMA = Assumption(
 
 
 def prepare_machine(job: Job, design_share: float) -> Prepared:
-    """Freeze the front and the kernel on design rows."""
+    """Freeze the preprocessing and the kernel on design rows."""
     learner = last_step(job.estimator)
     check_kernel(learner)
     if not reads_gamma(learner):

@@ -42,72 +42,72 @@ _KNOWN_CATEGORIES = Assumption(
 
 
 def should_freeze(job: Job, reading: preprocessing.Reading) -> bool:
-    """Say, from settings and column types alone, whether to fit the front on design rows."""
-    front = preprocessing_and_last(job.estimator)[0]
-    if preprocessing.obstacle(front, reading):
+    """Say, from settings and column types alone, whether to freeze the preprocessing."""
+    steps = preprocessing_and_last(job.estimator)[0]
+    if preprocessing.obstacle(steps, reading):
         return True
-    if _refuses_unseen(front):
+    if _refuses_unseen(steps):
         # Frozen, it would fail on the first category that the design rows lack.
         return False
     if reading == "thresholds":
         return False
     schema = job.split.design()[:0].X
     if (
-        preprocessing.steps_of(front, preprocessing.SELECT)
+        preprocessing.steps_of(steps, preprocessing.SELECT)
         and shape_of(schema)[-1] >= _MANY_COLUMNS
     ):
         return True
     # Each category would be paid for twice: for its name, and for its weight.
-    encodes = bool(preprocessing.steps_of(front, *_ENCODERS)) and not _holds_numbers(schema)
-    return encodes or bool(preprocessing.steps_of(front, preprocessing.PROJECT))
+    encodes = bool(preprocessing.steps_of(steps, *_ENCODERS)) and not _holds_numbers(schema)
+    return encodes or bool(preprocessing.steps_of(steps, preprocessing.PROJECT))
 
 
-def absorbed(front: list[Step], reading: preprocessing.Reading) -> tuple[Assumption, ...]:
-    """Return what it takes to leave this front on the evidence rows, or refuse it."""
-    if step := preprocessing.obstacle(front, reading):
-        refuse_unknown_settings(*parts(front))
+def absorbed(steps: list[Step], reading: preprocessing.Reading) -> tuple[Assumption, ...]:
+    """Return what it takes to leave this preprocessing on the evidence rows, or refuse it."""
+    if step := preprocessing.obstacle(steps, reading):
+        refuse_unknown_settings(*parts(steps))
         raise NotApplicableError(
             f"The preprocessing may have learnt from the same rows as the model, and the class "
             f"that is counted does not absorb {step} where it stands. Pass the unfitted pipeline "
             "to certify, which fits the preprocessing on separate design rows."
         )
-    known = (_KNOWN_CATEGORIES,) if _refuses_unseen(front) else ()
-    return (_ABSORBED, *known) if preprocessing.learns(front) else ()
+    known = (_KNOWN_CATEGORIES,) if _refuses_unseen(steps) else ()
+    return (_ABSORBED, *known) if preprocessing.learns(steps) else ()
 
 
 def threshold_sizes(
-    front: list[Step], width: int, used: Iterable[int], n_flags: int = 0
+    steps: list[Step], width: int, used: Iterable[int], n_flags: int = 0
 ) -> dict[str, Any]:
-    """Size up the cuts open to trees that split on the `used` columns of an absorbed front."""
-    if not preprocessing.learns(front):
+    """Size up the cuts open to trees that split on the `used` columns of absorbed preprocessing."""
+    if not preprocessing.learns(steps):
         return {"n_ordered": width - n_flags, "n_encoded": 0, "n_flags": n_flags}
-    trace = traced(front, width, "thresholds")
+    trace = traced(steps, width, "thresholds")
     n_ordered = len(together(trace.offered).numbers) + trace.n_orders
     sizes = {"n_ordered": n_ordered, "n_encoded": trace.n_encoded, "n_flags": 0}
-    if any(map(_lists_categories, preprocessing.steps_of(front, *_ENCODERS))):
+    if any(map(_lists_categories, preprocessing.steps_of(steps, *_ENCODERS))):
         sizes["n_categories"] = len(together([trace.columns[i] for i in set(used)]).listed)
     return sizes
 
 
-def sum_sizes(front: list[Step], width: int, X: Any) -> dict[str, Any]:
-    """Size up the terms of which the columns of an absorbed front are polynomials."""
-    if not (preprocessing.learns(front) or preprocessing.steps_of(front, preprocessing.POWERS)):
+def sum_sizes(steps: list[Step], width: int, X: Any) -> dict[str, Any]:
+    """Size up the terms of which the columns of absorbed preprocessing are polynomials."""
+    if not (preprocessing.learns(steps) or preprocessing.steps_of(steps, preprocessing.POWERS)):
         return {"n_terms": width}
-    trace = traced(front, width, "sums")
+    trace = traced(steps, width, "sums")
     offered, used = together(trace.offered), together(trace.columns)
     sizes: dict[str, Any] = {}
-    if preprocessing.steps_of(front, preprocessing.IMPUTE, preprocessing.IMPUTE_AND_MARK):
+    if preprocessing.steps_of(steps, preprocessing.IMPUTE, preprocessing.IMPUTE_AND_MARK):
         # If no row has a gap, counting every row with one as an error changes nothing here.
         sizes["has_gaps"] = bool(
-            preprocessing.steps_of(front, preprocessing.FIXED)
+            preprocessing.steps_of(steps, preprocessing.FIXED)
         ) or not _is_complete(X)
     has_gaps = sizes.get("has_gaps", False)
     sizes["n_terms"] = len(offered.numbers) + has_gaps * len(offered.gaps)
-    if preprocessing.steps_of(front, preprocessing.SELECT):
+    if preprocessing.steps_of(steps, preprocessing.SELECT):
         sizes["n_chosen"] = len(used.numbers) + has_gaps * len(used.gaps)
     if trace.n_encoded:
         sizes |= {"n_encoded": trace.n_encoded, "n_categories": len(used.categories)}
-    if preprocessing.steps_of(front, preprocessing.POWERS):
+    if preprocessing.steps_of(steps, preprocessing.POWERS):
         sizes["degree"] = used.degree
     return sizes
 
@@ -120,7 +120,7 @@ def n_unordered_cuts(evidence: Evidence, n: int) -> int:
 
 
 def choices(evidence: Evidence) -> dict[str, float]:
-    """Weigh the sizes that the front read from the rows."""
+    """Weigh the sizes that the preprocessing read from the rows."""
     weights = {}
     if "has_gaps" in evidence:
         weights["the flag for missing cells"] = 1 / 2
@@ -146,7 +146,7 @@ def log_preprocessings(evidence: Evidence, n: int) -> float:
 
 
 def in_words(evidence: Evidence) -> tuple[str, ...]:
-    """Say what was paid for the front."""
+    """Say what was paid for the preprocessing."""
     paid = []
     if "n_chosen" in evidence:
         paid.append(f"keeping {evidence['n_chosen']:,} of {counted(evidence['n_terms'], 'column')}")
@@ -163,9 +163,9 @@ def _lists_categories(encoder: Any) -> bool:
     return moves_unseen or preprocessing.has_bucket(encoder)
 
 
-def _refuses_unseen(front: list[Step]) -> bool:
+def _refuses_unseen(steps: list[Step]) -> bool:
     return any(
-        encoder.handle_unknown == "error" for encoder in preprocessing.steps_of(front, *_ENCODERS)
+        encoder.handle_unknown == "error" for encoder in preprocessing.steps_of(steps, *_ENCODERS)
     )
 
 

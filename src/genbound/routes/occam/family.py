@@ -20,7 +20,7 @@ _OUTWARD = 1 + 1e-9
 
 
 def trained_on_fixed_features(job: Job) -> tuple[BaseEstimator, tuple[Assumption, ...]]:
-    """Train on every row. A code absorbs nothing, so a front that learns is frozen."""
+    """Train on every row. A code absorbs nothing, so preprocessing that learns is frozen."""
     return trained(job, freeze=learns(preprocessing_and_last(job.estimator)[0]))
 
 

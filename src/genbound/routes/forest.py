@@ -17,7 +17,7 @@ from genbound.models.wrappers import RowByRow
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
-from genbound.routes.features import freeze_preprocessing, opened
+from genbound.routes.freezing import freeze_preprocessing, opened
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
 
 # The losses of this many pairs of a tree and a row are held at once.

@@ -17,8 +17,8 @@ from genbound.models.machines import is_machine
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted, number_toward, percent
 from genbound.results.types import Floats
-from genbound.routes.features import opened
-from genbound.routes.machines import (
+from genbound.routes.freezing import opened
+from genbound.routes.margins.family import (
     COVERS,
     DESCRIBED,
     TINY,

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
+from sklearn.base import BaseEstimator
 
+from genbound.data.split import Split
 from genbound.models.fitting import pilot
-from genbound.results.types import Floats
-from genbound.routes.route import Job
+from genbound.results.metric import Loss
+from genbound.results.types import Floats, Progress
 
 # The shares of the table on which the two pilots are trained.
 _SMALL, _LARGE = 0.1, 0.25
@@ -31,42 +33,47 @@ class LearningCurve:
     share: float
     risk: float
     slope: float
+    # The table's number of rows, or of groups.
+    n_units: int
 
     def risk_at(self, share: ArrayLike) -> Any:
         """Forecast the risk, in units of `loss_max`."""
         return np.minimum(self.risk * np.divide(share, self.share) ** -self.slope, 0.9)
 
-    def best_share(self, job: Job, shares: Floats, worth: float, picked: float = 0) -> float:
+    def best_share(self, shares: Floats, worth: float, picked: float = 0, *, delta: float) -> float:
         """Return the share of design rows that best balances the bound and the model.
 
         A model that fails on one row in 100 fewer is worth about `worth` percent of the bound.
         Picking a share of the failures teaches about as much as that share of the rows would.
         """
-        n = np.maximum(job.split.n_units * (1 - shares), 1)
+        n = np.maximum(self.n_units * (1 - shares), 1)
         k = n * self.risk_at(shares)
-        bounds = special.betainccinv(k + 1, n - k, job.delta)
+        bounds = special.betainccinv(k + 1, n - k, delta)
         risks = self.risk_at(shares + picked * (1 - shares))
         return float(shares[np.argmin(np.log(bounds) + worth * risks)])
 
 
-def learning_curve(job: Job, design_share: float) -> LearningCurve | None:
+def learning_curve(
+    estimator: BaseEstimator, split: Split, loss: Loss, progress: Progress, design_share: float
+) -> LearningCurve | None:
     """Fit the curve to two pilots within this share of the table, unless it is too small."""
-    if job.split.n_units < _LEAST_ROWS:
+    if split.n_units < _LEAST_ROWS:
         return None
-    job.progress("Planning the split", 0, 1)
-    scale = min(1, _MOST_ROWS / job.split.n_units)
-    small, large, scored = (job.split.first(scale * s) for s in (_SMALL, _LARGE, design_share))
+    progress("Planning the split", 0, 1)
+    scale = min(1, _MOST_ROWS / split.n_units)
+    small, large, scored = (split.first(scale * s) for s in (_SMALL, _LARGE, design_share))
     rows = scored[len(large) :]
-    answers = [pilot(job.estimator, part, rows) for part in (small, large)]
+    answers = [pilot(estimator, part, rows) for part in (small, large)]
     if answers[0] is None or answers[1] is None:
         return None
-    before, after = (job.loss.losses(rows.y, answer) for answer in (answers[0], answers[1]))
+    before, after = (loss.losses(rows.y, answer) for answer in (answers[0], answers[1]))
 
     stretch = math.log(len(large) / len(small))
     totals = before.sum() + 1, after.sum() + 1
     measured = math.log(totals[0] / totals[1]) / stretch
     noise = (np.square(before - after).sum() + 2) / (totals[0] * totals[1] * stretch**2)
-    n_classes = len(np.unique(scored.y)) if job.loss.task == "classification" else 2
+    n_classes = len(np.unique(scored.y)) if loss.task == "classification" else 2
     usual = _USUAL_SLOPE + _SLOPE_PER_DOUBLING * math.log2(max(n_classes, 2) / 2)
     slope = usual + (measured - usual) * _SLOPE_SPREAD**2 / (_SLOPE_SPREAD**2 + noise)
-    return LearningCurve(scale * _LARGE, (after.sum() + 0.5) / (len(rows) + 1), max(slope, 0))
+    risk = (after.sum() + 0.5) / (len(rows) + 1)
+    return LearningCurve(scale * _LARGE, risk, max(slope, 0), split.n_units)

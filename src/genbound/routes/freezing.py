@@ -1,4 +1,4 @@
-"""Freezing a model's front and label set on design rows, for theorems that need them fixed."""
+"""Freezing the preprocessing and the classes on design rows, for theorems that need them fixed."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, listed
 from genbound.routes.route import FittedJob, Job
 
-# A front needs some rows to learn from, even where the theorem itself needs none.
+# Preprocessing needs some rows to learn from, even where the theorem itself needs none.
 PREPROCESSING_SHARE = 0.1
 _MOST_SHARE_FOR_CLASSES = 0.8
 
@@ -50,15 +50,15 @@ def declared_labels(classes: NDArray[Any]) -> Assumption:
 
 @dataclass(frozen=True, kw_only=True)
 class Prepared:
-    """A job whose front is frozen, so that only the last step remains to be trained.
+    """A job whose preprocessing is frozen, so that only the last step remains to be trained.
 
-    Its rows hold the front's output: a matrix of floats, dense or CSR. They are finite, or NaN if
-    the last step takes that. Only `evidence` and `training` may be used to read evidence, and no
-    choice may follow from them unpaid.
+    Its rows hold the preprocessing's output: a matrix of floats, dense or CSR. They are finite, or
+    NaN if the last step takes that. Only `evidence` and `training` may be used to read evidence,
+    and no choice may follow from them unpaid.
     """
 
     learner: BaseEstimator
-    front: list[Step]
+    preprocessing: list[Step]
     design: Rows
     evidence: Rows
     # The sorted classes that may be trained on, or None for regression.
@@ -79,19 +79,19 @@ class Prepared:
         return self.design + self.evidence[self.known(self.evidence)]
 
     def model(self, fitted: BaseEstimator) -> BaseEstimator:
-        """Put the frozen front before a fitted last step."""
+        """Put the frozen preprocessing before a fitted last step."""
         if self.names is not None and "n_features_in_" in vars(fitted):
             # It was trained on a bare matrix, and will be asked about data frames.
             fitted = copy.copy(fitted)
             fitted.feature_names_in_ = self.names
-        return with_fixed_ties(joined(self.front, fitted))
+        return with_fixed_ties(joined(self.preprocessing, fitted))
 
 
 def prepare(job: Job, design_share: float) -> Prepared:
-    """Fit the estimator's front on the design rows, and fix the split.
+    """Fit the estimator's preprocessing on the design rows, and fix the split.
 
     The design rows are at least `design_share` of the table, which may be 0. They grow if there
-    is a front to fit, and until they hold two classes.
+    is preprocessing to fit, and until they hold two classes.
     """
     steps, learner = preprocessing_and_last(job.estimator)
     design = job.split.design(max(design_share, PREPROCESSING_SHARE if steps else 0))
@@ -105,31 +105,33 @@ def prepare(job: Job, design_share: float) -> Prepared:
             )
         design = job.split.design(share)
 
-    front = [(name, fresh(step)) for name, step in steps]
-    if front:
+    preprocessing = [(name, fresh(step)) for name, step in steps]
+    if preprocessing:
         job.progress("Fitting the preprocessing", 0, 1)
         with explained_refusals(job.estimator, f"be trained on {counted(len(design), 'row')}"):
-            joined(front, "passthrough").fit(design.X, design.y)
+            joined(preprocessing, "passthrough").fit(design.X, design.y)
     allow_nan = get_tags(learner).input_tags.allow_nan
-    rows = _features(front, design + job.split.evidence(), job.estimator, allow_nan=allow_nan)
+    rows = _features(
+        preprocessing, design + job.split.evidence(), job.estimator, allow_nan=allow_nan
+    )
 
-    assumptions = [unless_opaque(_FROZEN, steps)] if front else []
+    assumptions = [unless_opaque(_FROZEN, steps)] if preprocessing else []
     classes = np.unique(design.y if len(design) else rows.y) if classifies else None
     if classes is not None:
         assumptions.append(_LABELS_FROM_DESIGN if len(design) else declared_labels(classes))
     return Prepared(
         learner=fresh(learner),
-        front=front,
+        preprocessing=preprocessing,
         design=rows[: len(design)],
         evidence=rows[len(design) :],
         classes=classes,
         assumptions=tuple(assumptions),
-        names=None if front else _names(design[:0].X),
+        names=None if preprocessing else _names(design[:0].X),
     )
 
 
 def freeze_preprocessing(job: Job, design_share: float) -> Prepared:
-    """Do as `prepare`, but train on every class, and leave the rows raw if there is no front."""
+    """Do as `prepare`, but train on every class, and leave a bare model's rows as they are."""
     steps, learner = preprocessing_and_last(job.estimator)
     if steps:
         prepared = prepare(job, design_share)
@@ -137,7 +139,7 @@ def freeze_preprocessing(job: Job, design_share: float) -> Prepared:
         return replace(prepared, classes=None, assumptions=kept)
     return Prepared(
         learner=fresh(learner),
-        front=[],
+        preprocessing=[],
         design=job.split.design(design_share),
         evidence=job.split.evidence(),
         classes=None,
@@ -152,15 +154,17 @@ def _names(X: Any) -> NDArray[Any] | None:
 
 def opened(job: FittedJob) -> tuple[BaseEstimator, Rows, Rows]:
     """Return a fitted model's last step, and the design and evidence rows as it sees them."""
-    front, last = preprocessing_and_last(job.model)
-    rows = _features(front, job.design + job.evidence, job.model, allow_nan=False)
+    preprocessing, last = preprocessing_and_last(job.model)
+    rows = _features(preprocessing, job.design + job.evidence, job.model, allow_nan=False)
     return last, rows[: len(job.design)], rows[len(job.design) :]
 
 
-def _features(front: list[Step], rows: Rows, model: BaseEstimator, *, allow_nan: bool) -> Rows:
-    """Pass rows through a fitted front, and return them as a matrix of floats."""
+def _features(
+    preprocessing: list[Step], rows: Rows, model: BaseEstimator, *, allow_nan: bool
+) -> Rows:
+    """Pass rows through fitted preprocessing, and return them as a matrix of floats."""
     with explained_refusals(model, "read some of the rows"):
-        Z = transformed(front, rows.X)
+        Z = transformed(preprocessing, rows.X)
         Z = sparse.csr_matrix(Z, dtype=float) if sparse.issparse(Z) else np.asarray(Z, dtype=float)
     if Z.ndim != 2 or Z.shape[0] != len(rows):
         raise NotApplicableError(

@@ -15,9 +15,8 @@ from genbound.bounds import rademacher
 from genbound.models.boosting import check_booster, is_over_stumps, read_booster, stump_weight
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, number_toward
-from genbound.routes import absorbing
-from genbound.routes.all_rows import Seen
-from genbound.routes.reader import Reader
+from genbound.routes import fitted_preprocessing
+from genbound.routes.all_rows import Reader, Seen
 from genbound.routes.route import Evidence, FittedJob, Route, growing, size_weight
 
 _STEPS = range(40)
@@ -56,9 +55,12 @@ def stump_complexity(
 
 def _complexity(evidence: Evidence) -> float:
     n = evidence["n_evidence"]
-    log_preprocessings = absorbing.log_preprocessings(evidence, n)
+    log_preprocessings = fitted_preprocessing.log_preprocessings(evidence, n)
     return stump_complexity(
-        n, evidence["n_ordered"], absorbing.n_unordered_cuts(evidence, n), log_preprocessings
+        n,
+        evidence["n_ordered"],
+        fitted_preprocessing.n_unordered_cuts(evidence, n),
+        log_preprocessings,
     )
 
 
@@ -87,7 +89,9 @@ def _at_step(margins: NDArray[np.float64], step: int) -> dict[str, Any]:
 
 def _read(seen: Seen, job: FittedJob, step: int | None = None) -> dict[str, Any]:
     margins, used = _margins(seen)
-    sizes = absorbing.threshold_sizes(seen.front, seen.X.shape[1], used, seen.n_flags)
+    sizes = fitted_preprocessing.threshold_sizes(
+        seen.preprocessing, seen.X.shape[1], used, seen.n_flags
+    )
     shared = {**seen.counts(margins <= 0), **sizes}
     options = [{**shared, **_at_step(margins, s)} for s in (_STEPS if step is None else [step])]
     return min(options, key=lambda e: _bound(e, delta=job.delta * math.prod(_choices(e).values())))
@@ -103,7 +107,10 @@ def _reader(read: Any) -> Reader:
 
 
 def _choices(evidence: Evidence) -> dict[str, float]:
-    return {"the margin": size_weight(evidence["margin_step"]), **absorbing.choices(evidence)}
+    return {
+        "the margin": size_weight(evidence["margin_step"]),
+        **fitted_preprocessing.choices(evidence),
+    }
 
 
 def _bound(evidence: Evidence, *, delta: float) -> float:
@@ -129,7 +136,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
         f"the vote by less than {margin} of its weight gives a loss of {ramp}.",
         f"Stumps on this many rows have a Rademacher complexity of at most {complexity}, and so "
         "do their votes, however many rounds they take.",
-        *absorbing.in_words(evidence),
+        *fitted_preprocessing.in_words(evidence),
     )
 
 

@@ -1,11 +1,15 @@
-"""Compressing some rows, and rebuilding a scheme's model from the kept ones alone."""
+"""The weights of the preferent compression bound, placed by a guess made on design rows."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from genbound.bounds import preferent_compression
+from genbound.bounds._preferent import best_weight_position
 from genbound.data.frames import indexable
 from genbound.data.split import Rows
 from genbound.learners._scheme import compressed, rebuild
@@ -18,7 +22,9 @@ from genbound.models.schemes import same_state
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
-from genbound.routes.route import FittedJob
+from genbound.routes.route import Evidence, FittedJob
+
+# Compressing some rows, and rebuilding a scheme's model from the kept ones alone.
 
 REBUILT = Assumption(
     "rebuilt-model",
@@ -61,10 +67,10 @@ def fitted_from(twin: BaseEstimator, kept: Rows, message: bytes | None = None) -
 
 def rebuilt_again(job: FittedJob) -> Rebuilt:
     """Compress and rebuild a fitted model's last step, on the design rows and then the evidence."""
-    front, last = preprocessing_and_last(job.model)
+    preprocessing, last = preprocessing_and_last(job.model)
     rows = job.design + job.evidence
     with explained_refusals(job.model, "read some of the rows"):
-        X = indexable(transformed(front, rows.X))
+        X = indexable(transformed(preprocessing, rows.X))
     return rebuilt(last, Rows(X, rows.y, np.arange(len(rows))))
 
 
@@ -89,3 +95,52 @@ def reproduced(job: FittedJob) -> Rebuilt:
             "set to a number, and not changed since. Or pass it to certify, which trains a copy."
         )
     return again
+
+
+# Without uniform weight, a compression far from the guess would give a vacuous bound.
+_UNIFORM_SHARE = 0.2
+
+
+def guessed_weights(guess: int | None, n: int, delta: float) -> dict[str, Any]:
+    """Return the evidence entries that favour compressions of about the guessed size.
+
+    Without a guess the weights are uniform.
+    """
+    if guess is None:
+        return {"weights": [], "uniform_share": 1.0}
+    sizes = (guess // 2, guess, 2 * guess + 1)
+    votes = Counter(best_weight_position(size, n, delta=delta) for size in sizes)
+    each = (1 - _UNIFORM_SHARE) / len(sizes)
+    return {
+        "weights": [[m, count * each] for m, count in sorted(votes.items())],
+        "uniform_share": _UNIFORM_SHARE,
+    }
+
+
+def weighted_bound(evidence: Evidence, *, delta: float) -> float:
+    """Bound the failure rate from "n_compression", "n_evidence" and the weights."""
+    return float(
+        preferent_compression(
+            evidence["n_compression"],
+            evidence["n_evidence"],
+            delta=delta,
+            weights=dict(evidence["weights"]),
+            uniform_share=evidence["uniform_share"],
+        )
+    )
+
+
+def compression_terms(evidence: Evidence) -> dict[str, float]:
+    """Name the numbers that make up `weighted_bound`."""
+    k = evidence["n_compression"]
+    return {"observed": k / evidence["n_evidence"], "n_compression": k}
+
+
+def resized_compression(evidence: Evidence, n: int) -> Evidence:
+    """Forecast a compression that keeps its share of the rows."""
+    weights: dict[int, float] = {}
+    for m, weight in evidence["weights"]:
+        position = m * n // evidence["n_evidence"]
+        weights[position] = weights.get(position, 0) + weight
+    k = round(evidence["n_compression"] * n / evidence["n_evidence"])
+    return {**evidence, "n_evidence": n, "n_compression": k, "weights": list(weights.items())}

@@ -1,0 +1,1 @@
+"""Routes that bound the error of a classifier by its margins."""

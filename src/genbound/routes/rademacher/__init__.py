@@ -1,1 +1,0 @@
-"""Routes that rest on Rademacher complexity."""
