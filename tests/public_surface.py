@@ -5,7 +5,7 @@ import inspect
 import genbound
 from genbound.cli import app
 
-PACKAGES = ("bounds", "complexity", "lab", "learners", "report")
+PACKAGES = ("bounds", "complexity", "lab", "learners", "metrics", "report")
 
 
 def surface():

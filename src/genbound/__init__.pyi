@@ -5,11 +5,13 @@ from . import bounds as bounds
 from . import complexity as complexity
 from . import lab as lab
 from . import learners as learners
+from . import metrics as metrics
 from . import report as report
 from .planning.plans import Plan as Plan
 from .planning.plans import plan as plan
 from .results.assumption import Assumption as Assumption
 from .results.certificate import Certificate as Certificate
+from .results.claim import Claim as Claim
 from .results.comparison import Comparison as Comparison
 from .results.errors import InputError as InputError
 from .results.errors import NotApplicableError as NotApplicableError

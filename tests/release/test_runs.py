@@ -45,6 +45,15 @@ def statuses(run, rows, capsys):
     return {check["name"]: check for check in found["checks"]}
 
 
+def holds(loaded, saved):
+    """Say whether every saved value is there. An object may have gained entries."""
+    if isinstance(saved, dict):
+        return all(key in loaded and holds(loaded[key], saved[key]) for key in saved)
+    if isinstance(saved, list):
+        return len(loaded) == len(saved) and all(map(holds, loaded, saved))
+    return loaded == saved
+
+
 @pytest.mark.parametrize(("release", "name", "rows"), RUNS)
 def test_a_released_run(release, name, rows, unpacked, capsys):
     run = unpacked(release) / name
@@ -63,9 +72,14 @@ def test_a_released_run(release, name, rows, unpacked, capsys):
 
     certificate = genbound.load(run)
     loaded = json.loads(json.dumps(certificate.to_dict()))
-    of_the_run = {"versions", "source", "fingerprints", "checksum", "format_version"}
-    assert [key for key in saved.keys() - of_the_run if loaded[key] != saved[key]] == []
+    of_the_run = {"versions", "source", "fingerprints", "checksum", "format_version", "request"}
+    assert [key for key in saved.keys() - of_the_run if not holds(loaded[key], saved[key])] == []
     assert saved["claim"] in str(certificate)
+    again = run.parent / f"{name}-again"
+    data = {} if rows.endswith(".csv") else datasets(run.parent)[rows]
+    genbound.save(certificate, again, **data)
+    assert genbound.load(again) == certificate
+    assert genbound.verify(again, **data).failed == ()
     if (run / "answers.json").exists():
         given = answers(certificate.model, datasets(run.parent)[rows]["X"])
         assert given == pytest.approx(json.loads((run / "answers.json").read_text()))

@@ -83,7 +83,7 @@ def test_layout_and_last_digits_are_no_edit(run, edit):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda f: f.update(format_version=2, more=1), "version 2, from a newer.*Upgrade"),
+        (lambda f: f.update(format_version=3, more=1), "version 3, from a newer.*Upgrade"),
         (lambda f: f.pop("format_version"), "not a genbound certificate"),
         (lambda f: f.pop("ledger"), "edited or damaged.*'ledger'"),
         (lambda f: f.update(bound="0.01"), "edited or damaged.*'bound'"),

@@ -86,6 +86,7 @@ def certify(
         from genbound.workflows.request import as_request
 
         request = as_request(
+            method=method,
             delta=delta,
             random_state=random_state(seed),
             n_candidates=n_candidates,
@@ -95,7 +96,7 @@ def certify(
             **settings,
         )
         certificate = certify_table(
-            model, table.X, table.y, table.groups, request, method, further, table.side
+            model, table.X, table.y, table.groups, request, further, table.side
         )
         origin = None if delivery.out is None else of_table(table)
     if compare is None:
@@ -189,6 +190,7 @@ def _read(file: Path, target: str, risk: Risk, reading: Reading) -> tuple["Table
     """Return the table, and the arguments that say what to bound."""
     table = replace(reading, task=reading.task or risk.task).table(file, target, risk.groups)
     return table, {
+        "metrics": risk.metric,
         "positive": None if risk.positive is None else table.label(risk.positive),
         "groups": table.groups,
         "tolerance": risk.tolerance,

@@ -35,6 +35,8 @@ class Risk:
 
     Parameters
     ----------
+    metric
+        A further metric to bound, about the positive class, such as precision. Repeat it for more.
     positive
         The positive class. Adds bounds on sensitivity and specificity.
     groups
@@ -47,6 +49,7 @@ class Risk:
         Where to clip that loss.
     """
 
+    metric: list[str] | None = None
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     groups: str | None = None
     tolerance: float | None = None
@@ -62,7 +65,7 @@ class Risk:
         """The task that these flags imply, if any."""
         if self.tolerance is not None or self.loss is not None:
             return "regression"
-        return None if self.positive is None else "classification"
+        return None if self.positive is None and not self.metric else "classification"
 
 
 @Parameter(name="*", group=Group("The result", sort_key=2))

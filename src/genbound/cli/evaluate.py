@@ -71,6 +71,7 @@ def evaluate(
                 delta=delta,
                 random_state=random_state(seed),
                 n_candidates=n_candidates,
+                metrics=risk.metric,
                 positive=None if risk.positive is None else rows.label(risk.positive),
                 per_class=per_class,
                 groups=risk.groups,

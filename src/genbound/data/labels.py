@@ -79,7 +79,7 @@ def as_numbers(y: NDArray[Any], name: str, *, finite: bool = True) -> NDArray[np
 
 def looks_continuous(labels: NDArray[Any]) -> bool:
     """Say whether labels are measurements rather than classes."""
-    values = _distinct(labels)
+    values = distinct(labels)
     if labels.dtype.kind == "m" or not all(isinstance(value, Real) for value in values):
         return False
     many = len(values) > _FEW_VALUES
@@ -90,7 +90,7 @@ def looks_continuous(labels: NDArray[Any]) -> bool:
 
 def check_classes(labels: NDArray[Any]) -> None:
     """Refuse labels from which no classifier should be trained."""
-    values = _distinct(labels)
+    values = distinct(labels)
     if any(isinstance(value, float | np.floating) and abs(value) == np.inf for value in values):
         raise InputError("The target holds an infinite value. Correct or remove those rows.")
     if len(values) == 1:
@@ -112,9 +112,7 @@ def check_classes(labels: NDArray[Any]) -> None:
 
 def check_positive(positive: Any, *seen: NDArray[Any]) -> None:
     """Refuse a positive class that no row has, unless the rows are all of one class."""
-    values = list(dict.fromkeys(value for labels in seen for value in _distinct(labels)))
-    if np.ndim(positive) and not isinstance(positive, tuple):
-        raise InputError(f"positive= names one class; got {quoted(positive)}.")
+    values = list(dict.fromkeys(value for labels in seen for value in distinct(labels)))
     if any(value == positive or plain(value) == positive for value in values):
         return
     misspelt = str(positive).strip().casefold() == str(values[0]).casefold()
@@ -131,7 +129,18 @@ def plain(label: Any) -> str | int | float | bool:
     return value if type(value) in (str, int, float, bool) else str(label)
 
 
-def _distinct(labels: NDArray[Any]) -> NDArray[Any]:
+def is_label(values: NDArray[Any], label: Any) -> NDArray[np.bool_]:
+    """Mark the values that are this label, which may be given as `plain` writes it."""
+    if values.dtype.kind in "mM" and isinstance(label, str):
+        # NumPy and pandas write one moment in different ways.
+        return np.asarray(pd.Series(values) == label)
+    at, seen = pd.factorize(pd.Series(values))
+    # A gap's code is -1.
+    return np.array([*(v == label or plain(v) == label for v in seen), False], dtype=bool)[at]
+
+
+def distinct(labels: NDArray[Any]) -> NDArray[Any]:
+    """Return each label once, or refuse labels that cannot be told apart."""
     if labels.dtype.kind == "c":
         raise InputError(_COMPLEX)
     try:

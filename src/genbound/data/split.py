@@ -38,6 +38,11 @@ class Rows:
     positions: NDArray[np.intp]
     _groups: NDArray[np.intp] | None = None
 
+    @classmethod
+    def of(cls, sample: Sample) -> "Rows":
+        """Return all the rows of a sample, in their own order."""
+        return cls(sample.X, sample.y, np.arange(len(sample.y)), sample.groups)
+
     @property
     def X(self) -> Any:
         return take(self._X, self.positions)

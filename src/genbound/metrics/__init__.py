@@ -1,1 +1,16 @@
-"""What a certificate can bound."""
+"""What a certificate can bound. Pass any of these, or a `Metric` of your own, in `metrics=`."""
+
+from genbound.metrics.classes import Precision, Recall, Sensitivity, Specificity
+from genbound.metrics.losses import AbsoluteError, MissRate, SquaredError
+from genbound.results.metric import Metric
+
+__all__ = [
+    "AbsoluteError",
+    "Metric",
+    "MissRate",
+    "Precision",
+    "Recall",
+    "Sensitivity",
+    "Specificity",
+    "SquaredError",
+]

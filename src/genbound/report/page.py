@@ -105,7 +105,7 @@ def _not_covered(certificate: Certificate) -> list[str]:
     if loss.task == "classification":
         lines.append(
             "The model's scores or probabilities, or the cost of each kind of error."
-            if certificate.class_claims
+            if any(claim.label is not None for claim in certificate.claims)
             else "Any one class. The model may miss most of a rare class and still meet the bound."
         )
     elif loss.tolerance is not None:

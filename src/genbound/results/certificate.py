@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from genbound.results.assumption import Assumption
-from genbound.results.claim import ClassClaim
+from genbound.results.claim import Claim, ClassClaim
 from genbound.results.ledger import Ledger
 from genbound.results.metric import Loss
 from genbound.results.notebook import as_html
-from genbound.results.text import bulleted, confidence
+from genbound.results.request import Request
+from genbound.results.text import bulleted, confidence, listed
 
 Call: TypeAlias = Literal["certify", "certify_fitted", "certify_heldout", "certify_predictions"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # A note that starts like this is printed next to the claim.
 WARNING = "Warning: "
 ASSUMPTION_HEADINGS = {
@@ -34,8 +35,12 @@ class Certificate:
         The upper bound on the risk, rounded outward.
     loss : Loss
         How a prediction is scored. The risk is its mean on new cases.
+    further_claims : tuple of Claim
+        Bounds on the other metrics that were asked for. They hold jointly with `bound`.
     class_claims : tuple of ClassClaim
-        Lower bounds on sensitivity and the like. They hold jointly with `bound`.
+        Those among them on sensitivity, specificity, recall and precision.
+    request : Request
+        What was asked.
     call : str
         The function that issued the certificate.
     method, route : str
@@ -72,6 +77,8 @@ class Certificate:
     bound: float
     loss: Loss
     class_claims: tuple[ClassClaim, ...] = field(repr=False)
+    further_claims: tuple[Claim, ...] = field(default=(), repr=False)
+    request: Request = field(default=Request(), repr=False, compare=False)
     call: Call = field(repr=False)
     method: str
     route: str = field(repr=False)
@@ -93,6 +100,32 @@ class Certificate:
     def __post_init__(self) -> None:
         if not 0 <= self.bound <= self.loss.loss_max:
             raise ValueError(f"A bound lies between 0 and {self.loss.loss_max}; got {self.bound}.")
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """Every claim, with the one on the risk first. They all hold together."""
+        main = Claim(
+            metric=self.loss._key,
+            side="upper",
+            bound=self.bound,
+            estimate=self.terms.get("observed"),
+            n_evidence=self.evidence.get("n_evidence", self.n_evidence),
+            statement=self.claim,
+        )
+        return (main, *self.further_claims)
+
+    def __getitem__(self, metric: str) -> Claim:
+        """Return the claim on a metric. Among several classes, it is that of the positive one."""
+        same = {"recall": "sensitivity", "sensitivity": "recall"}.get(metric)
+        found = [c for name in (metric, same) for c in self.claims if c.metric == name]
+        if not found:
+            names = dict.fromkeys(claim.metric for claim in self.claims)
+            raise KeyError(f"There is no claim on {metric!r}, only on {listed(names)}.")
+        positive = [claim.label for claim in self.claims if claim.metric == "sensitivity"]
+        found = [claim for claim in found if [claim.label] == positive] or found
+        if len({(claim.label, claim.bound) for claim in found}) > 1:
+            raise KeyError(f"There are several claims on {metric!r}. Pick one from claims.")
+        return found[0]
 
     @property
     def risk(self) -> str:
@@ -147,7 +180,7 @@ class Certificate:
         spending = "; ".join(f"{share.delta:.4g} on {share.purpose}" for share in self.ledger)
         sections = {
             "Doubts": list(self.warnings),
-            "Together with that, at the same confidence": [str(c) for c in self.class_claims],
+            "Together with that, at the same confidence": list(map(str, self.further_claims)),
             "Evidence": [
                 f"Model: {self.model_name}.",
                 f"Method: {self.method}, by {self.theorem}. Seed {self.seed}.",
@@ -175,6 +208,7 @@ class Certificate:
             "vacuous": self.vacuous,
             "sensitivity_lower": self.sensitivity_lower,
             "specificity_lower": self.specificity_lower,
+            "claims": [asdict(claim) for claim in self.claims],
             "class_claims": [asdict(claim) for claim in self.class_claims],
             "call": self.call,
             "method": self.method,

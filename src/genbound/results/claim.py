@@ -1,51 +1,88 @@
-"""A claim about one class, which holds jointly with a certificate's main bound."""
+"""A bound on one metric. All the claims of a certificate hold together."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, get_args
 
-from genbound.results.text import counted, percent_down, quoted
+from genbound.results.metric import Side, claim_in_words
+from genbound.results.text import percent_down, quoted
 
+Label: TypeAlias = str | int | float | bool
 Measure: TypeAlias = Literal["sensitivity", "specificity", "recall", "precision"]
-
-_CASES = {
-    "sensitivity": "of class {}",
-    "recall": "of class {}",
-    "specificity": "outside class {}",
-    "precision": "predicted as {}",
+# How the cases of each measure stand to its class.
+CASES = {
+    "sensitivity": "of class",
+    "specificity": "outside class",
+    "recall": "of class",
+    "precision": "predicted as",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A bound on one metric of a model.
+
+    Attributes
+    ----------
+    metric : str
+        The metric's name.
+    label : str, int, float, bool or None
+        The class that the metric is about, if any. A label of another type is given as its text.
+    group : None
+        The subgroup that the claim is about. None stands for all cases.
+    side : {"upper", "lower"}
+        Whether the metric is at most or at least `bound`.
+    bound : float
+        In the metric's own units, rounded outward.
+    estimate : float or None
+        The value on the evidence, from which the bound starts. It is None without evidence.
+    n_evidence : int
+        The evidence rows, or groups, that bear on it.
+    statement : str
+        The claim as a sentence.
+    """
+
+    metric: str
+    label: Label | None = None
+    group: Label | None = None
+    side: Side
+    bound: float
+    estimate: float | None
+    n_evidence: int
+    statement: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.statement
 
 
 @dataclass(frozen=True)
 class ClassClaim:
-    """A lower bound on a model's sensitivity, specificity, recall or precision.
+    """A `Claim` on sensitivity, specificity, recall or precision, as `class_claims` shows it.
 
     Attributes
     ----------
-    measure : {"sensitivity", "specificity", "recall", "precision"}
-        What is bounded.
-    label : str, int, float or bool
-        The class. A label of another type is given as its text.
-    lower : float
-        The bound, rounded down. It is 0 if there is no evidence.
-    n_evidence : int
-        The evidence rows, or groups, that bear on it.
+    measure, label, lower, n_evidence
+        The claim's `metric`, `label`, `bound` and `n_evidence`.
     per_group : bool
         Whether it is a mean over the groups that have such rows.
     """
 
     measure: Measure
-    label: str | int | float | bool
+    label: Label
     lower: float
     n_evidence: int
     per_group: bool = False
 
     def __str__(self) -> str:
-        name = f"{self.measure.capitalize()} for {quoted(self.label)}"
-        cases = _CASES[self.measure].format(quoted(self.label))
-        if not self.n_evidence:
-            return f"{name} has no evidence: there is no evidence row {cases}."
-        if self.per_group:
-            basis = f"on average over groups with cases {cases} ({self.n_evidence:,} seen)"
-        else:
-            basis = f"from {counted(self.n_evidence, 'row')} {cases}"
-        return f"{name} is at least {percent_down(self.lower)}, {basis}."
+        label, limit = quoted(self.label), f"at least {percent_down(self.lower)}"
+        title, which = f"{self.measure} for {label}", f" {CASES[self.measure]} {label}"
+        return claim_in_words(title, limit, which, self.n_evidence, self.per_group)
+
+
+def as_class_claims(claims: tuple[Claim, ...], per_group: bool) -> tuple[ClassClaim, ...]:
+    """Return those of the claims that are on one of the four measures of a class."""
+    return tuple(
+        ClassClaim(measure, c.label, c.bound, c.n_evidence, per_group)
+        for c in claims
+        for measure in get_args(Measure)
+        if c.metric == measure and c.label is not None
+    )

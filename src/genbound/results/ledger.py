@@ -11,10 +11,14 @@ from genbound.results.errors import InputError
 
 @dataclass(frozen=True)
 class Share:
-    """The part of the failure probability that one event may use."""
+    """The part of the failure probability that one event may use.
+
+    `key` names the event for programs and saved runs. `purpose` puts it into words.
+    """
 
     purpose: str
     delta: float
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,25 +40,39 @@ class Ledger:
                     f"The share of delta left for {share.purpose} is {share.delta}. "
                     "Use a larger delta or share it among fewer claims."
                 )
-        if len({share.purpose for share in self.shares}) < len(self.shares):
+        if len({share.key or share.purpose for share in self.shares}) < len(self.shares):
             raise InputError("Each share in a ledger needs a purpose of its own.")
         if sum(Fraction(share.delta) for share in self.shares) > Fraction(self.delta):
             raise InputError(f"The ledger's shares add up to more than delta = {self.delta}.")
 
     @classmethod
-    def divide(cls, delta: float, weights: Mapping[str, float | Fraction]) -> "Ledger":
+    def divide(
+        cls,
+        delta: float,
+        weights: Mapping[str, float | Fraction],
+        purposes: Mapping[str, str] | None = None,
+    ) -> "Ledger":
         """Share out `delta` in proportion to `weights`, rounding each share down.
+
+        Both mappings go by the shares' keys. Without `purposes`, the keys serve for those too.
 
         >>> Ledger.divide(0.04, {"error": 3, "recall": 1})["recall"]
         0.01
         """
         delta = check_delta(delta)
         unit = Fraction(delta) / sum(Fraction(weight) for weight in weights.values())
-        shares = (Share(name, _float_below(unit * Fraction(w))) for name, w in weights.items())
+        shares = (
+            Share((purposes or {}).get(key, key), _float_below(unit * Fraction(weight)), key)
+            for key, weight in weights.items()
+        )
         return cls(delta, tuple(shares))
 
-    def __getitem__(self, purpose: str) -> float:
-        return {share.purpose: share.delta for share in self.shares}[purpose]
+    def __getitem__(self, name: str) -> float:
+        """Return the share with this key, or with this purpose."""
+        for share in self.shares:
+            if name in (share.key, share.purpose):
+                return share.delta
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[Share]:
         return iter(self.shares)

@@ -15,6 +15,17 @@ from genbound.results.types import Floats
 Side: TypeAlias = Literal["lower", "upper"]
 
 
+def claim_in_words(title: str, limit: str, which: str, n_evidence: int, per_group: bool) -> str:
+    """Say that a metric is within a limit. `which` names its cases after a space, or is empty."""
+    title = title[:1].upper() + title[1:]
+    if not n_evidence:
+        return f"{title} has no evidence: there is no evidence row{which}."
+    if per_group:
+        groups = f"groups with cases{which}" if which else "groups"
+        return f"{title} is {limit}, on average over {groups} ({n_evidence:,} seen)."
+    return f"{title} is {limit}, from {counted(n_evidence, 'row')}{which}."
+
+
 class Metric(ABC):
     """A measure of a model that follows from its mean loss on some of the cases.
 
@@ -79,16 +90,8 @@ class Metric(ABC):
 
     def sentence(self, bound: float, n_evidence: int, per_group: bool) -> str:
         """Put a bound into words, with the number of rows or groups behind it."""
-        title = self.title[:1].upper() + self.title[1:]
-        if not n_evidence:
-            return f"{title} has no evidence: there is no evidence row{self._which}."
-        if per_group:
-            groups = f"groups with cases{self._which}" if self._which else "groups"
-            basis = f"on average over {groups} ({n_evidence:,} seen)"
-        else:
-            basis = f"from {counted(n_evidence, 'row')}{self._which}"
-        limit = "most" if self.side == "upper" else "least"
-        return f"{title} is at {limit} {self.written(bound)}, {basis}."
+        limit = f"at {'most' if self.side == 'upper' else 'least'} {self.written(bound)}"
+        return claim_in_words(self.title, limit, self._which, n_evidence, per_group)
 
     @property
     def _key(self) -> str:

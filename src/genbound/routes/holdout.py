@@ -42,9 +42,9 @@ def scored(job: FittedJob, predicted: NDArray[Any] | None = None) -> dict[str, A
     """Return the evidence that unseen rows give about a model."""
     rows = job.evidence
     predicted = predictions(job.model, rows) if predicted is None else predicted
-    predicted, y = (job.breakdown.decode(v) for v in (predicted, rows.y))
-    lines = tally(y, predicted, rows.groups, job.loss, job.breakdown)
-    return tallied_evidence(lines, job.loss, job.breakdown, job.seed)
+    predicted, y = (job.scoring.decode(v) for v in (predicted, rows.y))
+    lines = tally(y, predicted, rows.groups, job.loss, job.scoring)
+    return tallied_evidence(lines, job.loss, job.scoring, job.seed)
 
 
 def explain(evidence: Evidence) -> tuple[str, ...]:

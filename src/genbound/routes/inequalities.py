@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from genbound import bounds
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
-from genbound.routes.route import Breakdown, Evidence
+from genbound.routes.route import Evidence, Scoring
 
 THEOREMS = {
     "binomial": "the exact binomial (Clopper-Pearson) bound",
@@ -44,7 +44,7 @@ def score(
     n_rows: NDArray[Any],
     totals: NDArray[Any],
     squares: NDArray[Any],
-    breakdown: Breakdown,
+    scoring: Scoring,
     binary: bool,
     seed: int,
 ) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def score(
 
     For a sequential inequality every run is one loss. Under repeated looks their order stays.
     """
-    n, total, inequality = int(n_rows.sum()), float(totals.sum()), breakdown.inequality
+    n, total, inequality = int(n_rows.sum()), float(totals.sum()), scoring.inequality
     if inequality == "auto":
         one_by_one = n == len(n_rows) <= _MOST_BETS
         inequality = "binomial" if binary else "betting" if one_by_one else "bernstein"
@@ -63,7 +63,7 @@ def score(
         return found
     found["mean_loss"] = min(1.0, total / n * (1 + _ROUNDING))
     found["variance"] = max(0.0, float(squares.sum()) - total**2 / n) / max(n - 1, 1) + _ROUNDING
-    if inequality == "betting" and not breakdown.shuffled:
+    if inequality == "betting" and not scoring.shuffled:
         found["any_order"], totals = True, np.sort(totals)
     elif inequality == "betting":
         # A random order stays one under this, and saved runs hold their losses as it leaves them.

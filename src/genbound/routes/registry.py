@@ -2,6 +2,7 @@
 
 from sklearn.base import BaseEstimator
 
+from genbound.metrics.asking import arguments_of
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.pipelines import last_step
 from genbound.results.errors import NotApplicableError
@@ -14,7 +15,7 @@ from genbound.routes.occam import candidates
 from genbound.routes.occam import linear as occam_linear
 from genbound.routes.occam import trees as occam_trees
 from genbound.routes.occam.candidates import Candidates
-from genbound.routes.route import Breakdown, Route
+from genbound.routes.route import Route, Scoring
 from genbound.routes.stability import regularized, sgd
 from genbound.routes.vc import boosting, declared, linear, networks, trees
 
@@ -77,7 +78,7 @@ def takes_anything(method: str) -> bool:
 
 
 def find_route(
-    method: str, model: BaseEstimator, loss: Loss, breakdown: Breakdown, *, fitted: bool = False
+    method: str, model: BaseEstimator, loss: Loss, scoring: Scoring, *, fitted: bool = False
 ) -> Route:
     """Return the first of a method's routes that serves this model and this risk."""
     way_out = _FITTED_WAY_OUT if fitted else _WAY_OUT
@@ -97,23 +98,19 @@ def find_route(
             f"and no subclass of them: {covered}. {way_out}"
         )
     for route in recognising:
-        if not (lack := unserved(route, loss, breakdown)):
+        if not (lack := unserved(route, loss, scoring)):
             return route
     raise NotApplicableError(
         f"The method {quoted(method)} cannot serve {lack} for {type(last).__name__}. {way_out}"
     )
 
 
-def unserved(route: Route, loss: Loss, breakdown: Breakdown) -> str | None:
+def unserved(route: Route, loss: Loss, scoring: Scoring) -> str | None:
     """Name a part of the request that a route cannot serve."""
     if not route.serves(loss):
         if loss.tolerance is not None:
             return "the miss rate of a regression (tolerance=)"
         return "an error rate" if loss.is_rate else f"a clipped {loss.name} loss (loss=)"
-    asked = {
-        "groups=": loss.per_group,
-        "positive=": breakdown.positive is not None,
-        "per_class=": breakdown.per_class,
-        "inequality=": breakdown.inequality != "auto",
-    }
-    return None if route.breaks_down else " or ".join(n for n, on in asked.items() if on) or None
+    asked = ["groups="] * loss.per_group + arguments_of(scoring.metrics)
+    asked += ["inequality="] * (scoring.inequality != "auto")
+    return None if route.breaks_down else " or ".join(asked) or None

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows, Split
 from genbound.results.assumption import Assumption
-from genbound.results.metric import Loss
+from genbound.results.metric import Loss, Metric
 from genbound.results.types import Progress
 
 # Plain numbers, text, lists and dictionaries that JSON can hold, always with "n_evidence".
@@ -18,11 +18,10 @@ Evidence: TypeAlias = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Breakdown:
-    """The claims about classes that are asked for, and the inequality for a test set."""
+class Scoring:
+    """The further metrics that unseen rows should bound, and the inequality for them."""
 
-    positive: Any = None
-    per_class: bool = False
+    metrics: tuple[Metric, ...] = ()
     inequality: str = "auto"
     # The label behind each code, if the rows hold codes.
     labels: NDArray[Any] | None = None
@@ -46,7 +45,7 @@ class Job:
     # For any randomness of the route's own. It is independent of the rows and their shuffle.
     seed: int
     progress: Progress
-    breakdown: Breakdown = Breakdown()
+    scoring: Scoring = Scoring()
     # A hold-out's share of design rows, if it was chosen for this table.
     design_share: float | None = None
 
@@ -59,7 +58,7 @@ class Job:
             loss=self.loss,
             delta=self.delta,
             seed=self.seed,
-            breakdown=self.breakdown,
+            scoring=self.scoring,
         )
 
 
@@ -74,7 +73,7 @@ class FittedJob:
     loss: Loss
     delta: float
     seed: int
-    breakdown: Breakdown = Breakdown()
+    scoring: Scoring = Scoring()
     hypothesis_class: Any = None
 
 

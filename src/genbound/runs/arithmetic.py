@@ -7,13 +7,16 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from genbound.results.certificate import Certificate
-from genbound.results.text import quoted
+from genbound.results.certificate import FORMAT_VERSION, Certificate
+from genbound.results.claim import as_class_claims
+from genbound.results.ledger import Ledger
+from genbound.results.text import listed, quoted
 from genbound.routes.registry import ROUTES
-from genbound.runs.audit import resettle
 from genbound.runs.model_file import cause
 from genbound.runs.record import Record
+from genbound.runs.request import Unsaved
 from genbound.runs.verification import Check
+from genbound.workflows.accounting import account_of
 
 # Special functions differ between platforms in their last digits.
 _LAST_DIGITS = 1e-9
@@ -21,18 +24,18 @@ _MOST_NAMED = 5
 # Each check's fields, and what it says if they agree.
 _NUMBERS = {
     "bound": (
-        ("bound", "vacuous", "terms", "method"),
+        ("bound", "vacuous", "terms", "method", "main_claim"),
         "It and its terms follow from the evidence.",
     ),
     "ledger": (("ledger",), "Its shares are those that the evidence and delta call for."),
     "class-claims": (
-        ("class_claims", "sensitivity_lower", "specificity_lower"),
+        ("class_claims", "sensitivity_lower", "specificity_lower", "claims"),
         "They follow from the evidence.",
     ),
 }
 
 
-def arithmetic_checks(record: Record, fields: Mapping[str, Any]) -> list[Check]:
+def arithmetic_checks(record: Record) -> list[Check]:
     """Compare everything that is derived with what the evidence gives."""
     if record.route not in ROUTES:
         unknown = f"This release has no route {quoted(record.route)}. A later one may have."
@@ -42,36 +45,74 @@ def arithmetic_checks(record: Record, fields: Mapping[str, Any]) -> list[Check]:
     # Edited evidence can break a formula in any way.
     except Exception as error:
         return [Check("bound", "failed", f"The evidence gives no bound ({cause(error)}).")]
-    again = derived.to_dict()
+    saved, words = _numbers_and_words(record.model_dump(mode="json", exclude={"evidence"}))
+    again = _numbers_and_words(derived.to_dict())[0]
     checks = [
-        compared(name, fields, {key: again[key] for key in keys}, agreed)
+        compared(name, saved, {key: again[key] for key in keys}, agreed)
         for name, (keys, agreed) in _NUMBERS.items()
-        if any(fields[key] or again[key] for key in keys)
+        if any(saved[key] or again[key] for key in keys)
     ]
+    if own := [metric.name for metric in derived.request.metrics if isinstance(metric, Unsaved)]:
+        detail = f"A metric of your own is not saved, so these are taken on trust: {listed(own)}."
+        checks.append(Check("own-claims", "not-checked", detail))
     if math.isclose(record.bound, derived.bound, rel_tol=_LAST_DIGITS):
         # The last digit could tip the rounding of the printed bound.
         derived = replace(derived, bound=min(record.bound, record.loss_max))
-    words = {"claim": derived.claim, "risk": derived.risk}
-    wording = compared("claim", fields, words, "Its wording matches the numbers.")
-    if wording.status == "failed" and record.versions.get("genbound") != version("genbound"):
+    if any(check.status == "failed" for check in checks):
+        # Those numbers have been named, and their wording would only name them again.
+        today = {"claim": derived.claim, "risk": derived.risk}
+    else:
+        today = _numbers_and_words(derived.to_dict())[1]
+    wording = compared("claim", words, today, "Its wording matches the numbers.")
+    writer = (record.format_version, record.versions.get("genbound"))
+    if wording.status == "failed" and writer != (FORMAT_VERSION, version("genbound")):
         detail = f"Another release wrote it. This one would say: {derived.claim}"
         wording = Check("claim", "not-checked", detail)
     return [*checks, wording]
 
 
+def reworded(record: Record) -> Certificate:
+    """Return a record's numbers, which must have been checked, in this release's words."""
+    derived = _derived(record)
+    shares = zip(record.ledger, derived.ledger, strict=True)
+    claims = zip(record.claims[1:], derived.further_claims, strict=True)
+    return replace(
+        derived,
+        bound=record.bound,
+        terms=record.terms,
+        class_claims=record.class_claims,
+        further_claims=tuple(replace(saved, statement=now.statement) for saved, now in claims),
+        ledger=Ledger(record.delta, tuple(replace(now, delta=old.delta) for old, now in shares)),
+    )
+
+
 def _derived(record: Record) -> Certificate:
-    route, blank = ROUTES[record.route], record.unsettled()
-    settled = resettle(blank)
-    terms = {name: float(value) for name, value in route.terms(record.evidence).items()}
-    terms["observed"] *= record.loss_max
+    blank = record.blank()
+    paid = account_of(blank)
+    own = {metric.name for metric in blank.request.metrics if isinstance(metric, Unsaved)}
+    saved = {claim.metric: claim for claim in record.claims if claim.metric in own}
+    claims = tuple(saved[c.metric] if c.metric in own else c for c in paid.further_claims)
     return replace(
         blank,
-        bound=settled.bound,
-        ledger=settled.ledger,
-        class_claims=settled.class_claims,
-        terms=terms,
-        method=route.method,
+        bound=paid.bound,
+        ledger=paid.ledger,
+        further_claims=claims,
+        class_claims=as_class_claims(claims, record.per_group),
+        terms=paid.terms,
+        method=ROUTES[record.route].method,
     )
+
+
+def _numbers_and_words(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Take a certificate's fields apart. Only the words may change from release to release."""
+    words = {
+        "claim": fields["claim"],
+        "risk": fields["risk"],
+        "statements": [claim.pop("statement") for claim in fields["claims"]],
+        "purposes": [share.pop("purpose") for share in fields["ledger"]],
+    }
+    main, *further = fields["claims"]
+    return {**fields, "main_claim": main, "claims": further}, words
 
 
 def compared(

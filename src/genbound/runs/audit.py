@@ -1,4 +1,4 @@
-"""Computing a certificate's bound again from its evidence, and its evidence from its model."""
+"""Counting a certificate's evidence again, from its request, its model and the original rows."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,131 +7,109 @@ from typing import Any
 
 import numpy as np
 
-from genbound.data.labels import as_labels, as_numbers
-from genbound.data.sample import Sample, as_features, as_groups
+from genbound.data.labels import as_labels
+from genbound.data.sample import Sample
 from genbound.data.split import Rows, Streams, shuffle_key, shuffled
+from genbound.metrics.asking import is_of_a_class
 from genbound.models import presets
-from genbound.models.validation import predicts_numbers
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.request import Request
 from genbound.results.text import counted
 from genbound.routes import inequalities
 from genbound.routes.registry import ROUTES
-from genbound.routes.route import Breakdown, Evidence, FittedJob, Route
+from genbound.routes.route import Evidence, FittedJob
 from genbound.runs import format1
-from genbound.workflows.accounting import Settlement, settle
+from genbound.runs.request import Unsaved
 from genbound.workflows.batches import Batch, checked, held, typed
 from genbound.workflows.predictions import certify_batches
-from genbound.workflows.request import as_request
-
-
-def resettle(certificate: Certificate) -> Settlement:
-    """Return the ledger and the bounds that a certificate's evidence gives."""
-    return settle(
-        ROUTES[certificate.route],
-        certificate.evidence,
-        certificate.loss,
-        delta=certificate.delta,
-        n_candidates=certificate.n_candidates,
-    )
+from genbound.workflows.request import read_sample, scoring_of
 
 
 def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evidence:
     """Return the entries of the evidence that the model and the original rows determine."""
-    _require_recountable(certificate, groups is not None)
-    if certificate.model is None:
+    request = _repeatable(certificate, groups is not None)
+    if (model := certificate.model) is None:
         raise NotApplicableError("This certificate has no model. Check it against its predictions.")
-    labels = as_labels(y)
-    if len(labels) != certificate.n_rows:
+    if (n_rows := len(as_labels(y))) != certificate.n_rows:
         raise InputError(
             f"The certificate is about {counted(certificate.n_rows, 'row')}, but the data has "
-            f"{len(labels):,}. Pass the table that was certified."
+            f"{n_rows:,}. Pass the table that was certified."
         )
-    model, breakdown = certificate.model, _breakdown(certificate)
-    regression = certificate.loss.name in ("miss", "absolute", "squared") or (
-        certificate.loss.name == "custom" and predicts_numbers(model)
-    )
-    if regression:
-        labels = as_numbers(labels, "The target")
-    X, codes = as_features(X, len(labels), least_rows=1), as_groups(groups, len(labels))
-    keyed = _derived_key(Sample(X, labels, codes, regression), certificate)
-    if certificate.call == "certify" and type(model) is Decoded:
-        code_of = {label: code for code, label in enumerate(model.labels)}
-        labels = np.array([code_of.get(label, -1) for label in labels])
-        model, breakdown = model.estimator, replace(breakdown, labels=model.labels)
-        if (labels < 0).any():
-            raise InputError("The data has labels that the certified table did not have.")
-    rows = Rows(X, labels, np.arange(len(labels)), codes)
-    n_design = 0 if certificate.call == "certify_fitted" else len(rows) - certificate.n_evidence
+    sample = read_sample(request, X, y, groups, regressor=None, least_rows=1)
+    rows, scoring, keyed = Rows.of(sample), scoring_of(request), {}
+    if certificate.call == "certify":
+        scoring = replace(scoring, shuffled=True)
+        if type(model) is Decoded:
+            code_of = {label: code for code, label in enumerate(model.labels)}
+            codes = np.array([code_of.get(label, -1) for label in sample.y])
+            rows = Rows.of(replace(sample, y=codes))
+            model, scoring = model.estimator, replace(scoring, labels=model.labels)
+            if (codes < 0).any():
+                raise InputError("The data has labels that the certified table did not have.")
+    n_design = 0 if certificate.call == "certify_fitted" else n_rows - certificate.n_evidence
     if certificate.call == "certify" or n_design:
-        key = certificate.evidence.get("shuffle_key", 0)
-        rows = rows[shuffled(len(rows), codes, certificate.seed, key)]
+        key = _shuffle_key(sample, certificate)
+        rows, keyed = rows[shuffled(n_rows, sample.groups, request.seed, key)], {"shuffle_key": key}
     job = FittedJob(
         model=model,
         design=rows[:n_design],
         evidence=rows[n_design:],
         loss=certificate.loss,
-        delta=certificate.delta,
-        seed=Streams.of(certificate.seed).route_seed,
-        breakdown=breakdown,
+        delta=request.delta,
+        seed=Streams.of(request.seed).route_seed,
+        scoring=scoring,
     )
-    route: Route = ROUTES[certificate.route]
-    return {**_as_saved(route.recount(job, certificate.evidence), certificate.evidence), **keyed}
+    again = ROUTES[certificate.route].recount(job, certificate.evidence)
+    return _as_saved({**again, **{name: key for name, key in keyed.items() if key}}, certificate)
 
 
-def _derived_key(sample: Sample, certificate: Certificate) -> Evidence:
+def _shuffle_key(sample: Sample, certificate: Certificate) -> int:
     """Derive the key of a shuffle again, since a free choice of it would be a choice of rows."""
-    if (saved := certificate.evidence.get("shuffle_key")) is None:
-        return {}
+    if certificate.request.first_release:
+        saved: int = certificate.evidence.get("shuffle_key", 0)
+        keys = format1.shuffle_keys(sample.X, sample.y, regression=sample.regression)
+        return saved if saved in keys else shuffle_key(sample)
 
-    def others() -> Iterator[int]:
+    def allowed() -> Iterator[tuple[int, ...]]:
+        yield ()
         for reader in (presets.AUTO, certificate.model):
             # Only a table that a preset can take has columns that a preset leaves out.
             with suppress(InputError):
-                yield shuffle_key(replace(sample, left_out=presets.left_out([reader], sample.X)))
-        yield from format1.shuffle_keys(sample.X, sample.y, regression=sample.regression)
+                yield presets.left_out([reader], sample.X)
 
-    key = shuffle_key(sample)
-    return {"shuffle_key": saved if key == saved or saved in others() else key}
+    return shuffle_key(sample if sample.left_out in allowed() else replace(sample, left_out=()))
 
 
 def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> Evidence:
     """Return the evidence that the original predictions give."""
-    _require_recountable(certificate, certificate.loss.per_group)
-    loss = certificate.loss
-    chosen = certificate.n_evidence < certificate.n_rows
-    request = replace(
-        as_request(delta=certificate.delta, random_state=certificate.seed, n_candidates=1),
-        loss=None if chosen or loss.task == "classification" else loss,
-        task={"zero-one": "classification", "custom": "auto"}.get(loss.name, "regression"),
-        per_group=loss.per_group,
-        breakdown=_breakdown(certificate),
-    )
-    if not chosen or "shuffle_key" in certificate.evidence:
-        return _as_saved(certify_batches(batches, request).evidence, certificate.evidence)
-    # The first release did not save its key here. One of those that it could have used gives the
-    # saved evidence.
-    batch = typed(held(map(checked, batches))[0], request, regression=True)
-    y, predicted, _ = batch
-    table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
-    again = []
-    for key in format1.shuffle_keys(table, y, regression=True):
-        evidence = dict(certify_batches([batch], replace(request, shuffle_key=key)).evidence)
-        again.append({name: value for name, value in evidence.items() if name != "shuffle_key"})
-    observed = inequalities.observed(certificate.evidence)
-    return min(again, key=lambda evidence: abs(inequalities.observed(evidence) - observed))
+    request = _repeatable(certificate, certificate.loss.per_group)
+    if not (request.first_release and certificate.n_evidence < certificate.n_rows):
+        again = certify_batches(batches, request)
+    else:
+        # The first release did not save this key. One that it could have used gives the evidence.
+        batch = typed(held(map(checked, batches))[0], request, regression=True)
+        y, predicted, _ = batch
+        table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
+        keys = format1.shuffle_keys(table, y, regression=True)
+        observed = inequalities.observed(certificate.evidence)
+        again = min(
+            (certify_batches([batch], replace(request, shuffle_key=key)) for key in keys),
+            key=lambda c: (c.loss != certificate.loss, abs(c.terms["observed"] - observed)),
+        )
+        evidence = {name: value for name, value in again.evidence.items() if name != "shuffle_key"}
+        again = replace(again, evidence=evidence)
+    if again.loss != certificate.loss:
+        raise InputError(
+            f"These predictions give the {again.loss.described}, but the certificate bounds the "
+            f"{certificate.loss.described}."
+        )
+    return _as_saved(again.evidence, certificate)
 
 
-def _as_saved(again: Evidence, saved: Evidence) -> Evidence:
-    """The first release paid twice for the positive class's recall, which is as sound."""
-    if "classes" not in again or any("is_sensitivity" in s for s in saved.get("classes", ())):
-        return again
-    classes = [{k: v for k, v in s.items() if k != "is_sensitivity"} for s in again["classes"]]
-    return {**again, "classes": classes}
-
-
-def _require_recountable(certificate: Certificate, has_groups: bool) -> None:
+def _repeatable(certificate: Certificate, has_groups: bool) -> Request:
+    """Return the request without any metric whose code is lost, or say why it cannot be run."""
     if "transfer" in certificate.evidence:
         raise NotApplicableError(
             "The evidence is about a first model, which was replaced by a refit on every row. "
@@ -142,13 +120,22 @@ def _require_recountable(certificate: Certificate, has_groups: bool) -> None:
     if has_groups != certificate.loss.per_group:
         wish = "Pass the groups too" if certificate.loss.per_group else "Leave the groups out"
         raise InputError(f"The certificate bounds the {certificate.risk}. {wish}.")
+    metrics = tuple(m for m in certificate.request.metrics if not isinstance(m, Unsaved))
+    return replace(certificate.request, metrics=metrics, implies_positive=False)
 
 
-def _breakdown(certificate: Certificate) -> Breakdown:
-    scores = [certificate.evidence, *certificate.evidence.get("classes", ())]
-    labels = {score["measure"]: score["label"] for score in scores[1:]}
-    used = {score.get("inequality", "auto") for score in scores}
-    inequality = used.pop() if len(used) == 1 else "auto"
-    # The first release shuffled the losses of a test set too.
-    shuffled = not any(score.get("any_order") for score in scores)
-    return Breakdown(labels.get("sensitivity"), "recall" in labels, inequality, shuffled=shuffled)
+def _as_saved(again: Evidence, certificate: Certificate) -> Evidence:
+    """Lay a recount out as the saved evidence is, with the saved scores of unsaved metrics."""
+    saved, request = certificate.evidence, certificate.request
+    found = format1.as_it_counted(again) if request.first_release else {**again}
+    if "classes" in saved:
+        # A claim that the request does not ask for must not pass unchecked.
+        found.setdefault("classes", [])
+    if "metrics" in saved:
+        scores = iter(found.get("metrics", ()))
+        others = [metric for metric in request.metrics if not is_of_a_class(metric)]
+        found["metrics"] = [
+            score if isinstance(metric, Unsaved) else next(scores)
+            for metric, score in zip(others, saved["metrics"], strict=True)
+        ]
+    return found

@@ -1,7 +1,8 @@
-"""How the first release shuffled, kept only so that its saved runs still verify."""
+"""Format 1: its migration, and what the first release did otherwise, so that its runs verify."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,92 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from genbound.data.frames import as_frame, shape_of, take
+from genbound.results.claim import ClassClaim
 
 _MOST_HASHED = 10_000
+# Each key of the ledger, and the phrases that stood for it. Any other phrase is of a class claim.
+_PHRASES = {
+    "risk": r"the error bound",
+    "transfer": r"the disagreement with the refitted model",
+    "choice": r"other values of .*",
+    "n_listed": r"[\d,]+ other listed candidates?",
+    "n_searched": r"[\d,]+ other searched settings?",
+    "n_routes": r"[\d,]+ other routes?",
+    "n_candidates": r"[\d,]+ other candidates?",
+}
+_RISKS = {"zero-one": "error", "miss": "miss_rate", "absolute": "mae", "squared": "mse"}
+
+
+def migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Add what format 2 holds beside these fields. Every saved value stays as it is."""
+    evidence = fields["evidence"]
+    main = {
+        "metric": _RISKS.get(fields["loss"], "loss"),
+        "side": "upper",
+        "bound": fields["bound"],
+        "estimate": fields["terms"]["observed"],
+        "n_evidence": evidence["n_evidence"],
+        "statement": fields["claim"],
+    }
+    scores = zip(fields["class_claims"], evidence.get("classes", ()), strict=True)
+    added = {
+        "n_trained": None,
+        "claims": [main, *(_claim(ClassClaim(**claim), score) for claim, score in scores)],
+        "ledger": list(_keyed(fields["ledger"])),
+        "request": _request(fields),
+    }
+    return fields | added
+
+
+def _claim(claim: ClassClaim, score: dict[str, Any]) -> dict[str, Any]:
+    n = score["n_evidence"]
+    return {
+        "metric": claim.measure,
+        "label": claim.label,
+        "side": "lower",
+        "bound": claim.lower,
+        "estimate": 1 - score.get("mean_loss", score.get("n_errors", 0) / n) if n else None,
+        "n_evidence": claim.n_evidence,
+        "statement": str(claim),
+    }
+
+
+def _keyed(ledger: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    seen = {"claim": 0, "choice": 0}
+    for share in ledger:
+        keys = (key for key, phrase in _PHRASES.items() if re.fullmatch(phrase, share["purpose"]))
+        if (key := next(keys, "claim")) in seen:
+            seen[key] += 1
+            key = f"{key}.{seen[key] - 1}"
+        yield {**share, "key": key}
+
+
+def _request(fields: dict[str, Any]) -> dict[str, Any]:
+    """Infer a request that gives this evidence. The method is the one that ran."""
+    scores = [fields["evidence"], *fields["evidence"].get("classes", ())]
+    labels = {score["measure"]: score["label"] for score in scores[1:]}
+    asked = {name: labels[name] for name in ("sensitivity", "specificity") if name in labels}
+    asked |= {"recall": None, "precision": None} if "recall" in labels else {}
+    used = {score.get("inequality", "auto") for score in scores}
+    on_test_rows = fields["call"] in ("certify_heldout", "certify_predictions")
+    chose_tolerance = on_test_rows and fields["n_evidence"] < fields["n_rows"]
+    return {
+        "method": fields["method"],
+        "task": {"zero-one": "classification", "custom": "auto"}.get(fields["loss"], "regression"),
+        "names_loss": fields["loss"] != "zero-one" and not chose_tolerance,
+        "metrics": [{"name": name, "settings": {"label": label}} for name, label in asked.items()],
+        "inequality": used.pop() if len(used) == 1 else "auto",
+        "seed_is_drawn": False,
+        "left_out": [],
+        "first_release": True,
+    }
+
+
+def as_it_counted(evidence: Mapping[str, Any]) -> dict[str, Any]:
+    """It paid twice for the positive class's recall, which is as sound."""
+    scores = evidence.get("classes", ())
+    classes = [{k: v for k, v in score.items() if k != "is_sensitivity"} for score in scores]
+    return {**evidence, "classes": classes} if classes else {**evidence}
 
 
 def shuffle_keys(X: Any, y: NDArray[Any], *, regression: bool) -> Iterator[int]:

@@ -10,7 +10,7 @@ from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 from genbound.runs import folder, model_file
-from genbound.runs.arithmetic import arithmetic_checks
+from genbound.runs.arithmetic import arithmetic_checks, reworded
 from genbound.runs.fingerprints import of_bytes
 from genbound.runs.folder import CERTIFICATE, EARLIER, MODEL, REPORT
 from genbound.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
@@ -55,7 +55,7 @@ class Run:
             seal = Check("checksum", "passed", f"{CERTIFICATE} is as it was saved.")
         else:
             seal = Check("checksum", "failed", f"{CERTIFICATE} was edited after it was saved.")
-        return [seal, *arithmetic_checks(self.record, self.fields)]
+        return [seal, *arithmetic_checks(self.record)]
 
     def folder_checks(self) -> list[Check]:
         """Check that a reviewer who opens the folder sees the run that was read."""
@@ -103,7 +103,7 @@ class Run:
         self._refuse_failures(self.certificate_checks())
         model, checks = self.checked_model()
         self._refuse_failures(checks)
-        return replace(self.record.certificate(), model=model)
+        return replace(reworded(self.record), model=model)
 
     def _refuse_failures(self, checks: list[Check]) -> None:
         if faults := [check.detail for check in checks if check.status == "failed"]:
@@ -127,7 +127,7 @@ def load(path: str | os.PathLike[str]) -> Certificate:
     Returns
     -------
     Certificate
-        With its `model`, if one was saved. A loss function of your own is not saved.
+        With its `model`, if one was saved. A loss or a metric of your own is not saved.
 
     Raises
     ------

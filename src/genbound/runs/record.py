@@ -7,29 +7,25 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any, Literal, NoReturn
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from genbound.metrics.losses import saved_loss
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import FORMAT_VERSION, Call, Certificate
-from genbound.results.claim import ClassClaim
+from genbound.results.claim import Claim, ClassClaim
 from genbound.results.errors import InputError
 from genbound.results.ledger import Ledger, Share
 from genbound.results.text import quoted
+from genbound.runs import format1
 from genbound.runs.fingerprints import of_bytes
 from genbound.runs.origin import Origin, Source
+from genbound.runs.request import SavedRequest, Strict
 
 RESTORE = "Restore the run from a copy, or certify again."
 _LIBRARIES = ("genbound", "numpy", "pandas", "scikit-learn", "scipy", "skops")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(
-        strict=True, frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
-    )
-
-
-class Fingerprints(_Strict):
+class Fingerprints(Strict):
     """Of each part of the data, if it was at hand, and of the run's other files."""
 
     data: dict[str, str] | None
@@ -37,8 +33,11 @@ class Fingerprints(_Strict):
     report: str
 
 
-class Record(_Strict):
-    """The saved fields. Their types are checked here, and their values by verifying."""
+class Record(Strict):
+    """The saved fields. Their types are checked here, and their values by verifying.
+
+    A new field gets a default that describes the runs saved without it, and so needs no new format.
+    """
 
     format_version: int = Field(ge=1)
     claim: str
@@ -52,6 +51,7 @@ class Record(_Strict):
     vacuous: bool
     sensitivity_lower: float | None
     specificity_lower: float | None
+    claims: tuple[Claim, ...] = Field(min_length=1)
     class_claims: tuple[ClassClaim, ...]
     call: Call
     method: str
@@ -62,32 +62,34 @@ class Record(_Strict):
     n_candidates: int = Field(ge=1)
     n_rows: int = Field(ge=1)
     n_evidence: int = Field(ge=1)
-    # The first release did not save this.
-    n_trained: int | None = Field(default=None, ge=0)
+    n_trained: int | None = Field(ge=0)
     evidence: dict[str, Any]
     terms: dict[str, float]
     findings: tuple[str, ...]
     assumptions: tuple[Assumption, ...]
     ledger: tuple[Share, ...]
     notes: tuple[str, ...]
+    request: SavedRequest
     versions: dict[str, str]
     source: Source
     fingerprints: Fingerprints
     checksum: str
 
-    def unsettled(self) -> Certificate:
+    def blank(self) -> Certificate:
         """Return the certificate with no model, and nothing claimed or spent."""
-        return self._certificate(self.loss_max, ())
-
-    def certificate(self) -> Certificate:
-        """Return the certificate with no model. Its numbers must have been checked."""
-        return self._certificate(self.bound, self.ledger)
-
-    def _certificate(self, bound: float, shares: tuple[Share, ...]) -> Certificate:
         loss = replace(
             saved_loss(self.loss, self.tolerance, self.loss_max), per_group=self.per_group
         )
-        own = {"bound": bound, "loss": loss, "ledger": Ledger(self.delta, shares), "model": None}
+        paid = {"delta": self.delta, "seed": self.seed, "n_candidates": self.n_candidates}
+        own = {
+            "bound": loss.loss_max,
+            "loss": loss,
+            "class_claims": (),
+            "further_claims": (),
+            "request": self.request.request(loss, **paid),
+            "ledger": Ledger(self.delta, ()),
+            "model": None,
+        }
         alike = Certificate.__dataclass_fields__.keys() - own.keys()
         fields: dict[str, Any] = {name: getattr(self, name) for name in alike} | own
         return Certificate(**fields)
@@ -113,6 +115,7 @@ def sealed(
     """Return the fields to save, given the fingerprints of the model file and the report."""
     fields = {
         **certificate.to_dict(),
+        "request": SavedRequest.of(certificate.request).model_dump(mode="json", exclude_unset=True),
         "versions": installed_versions(),
         "source": asdict(origin.source),
         "fingerprints": {"data": origin.fingerprints, "model": model, "report": report},
@@ -129,7 +132,7 @@ def checksum(fields: dict[str, Any]) -> str:
 
 
 def parsed(content: bytes, place: object) -> tuple[Record, dict[str, Any]]:
-    """Return a saved certificate, both typed and as it is written, or say what is wrong with it."""
+    """Return a saved certificate in today's format and as it is written, or name its fault."""
     name = quoted(place, 200)
     try:
         fields = json.loads(content, parse_constant=_refuse_constant)
@@ -150,12 +153,21 @@ def parsed(content: bytes, place: object) -> tuple[Record, dict[str, Any]]:
             "Save the run with --out, or with genbound.save."
         )
     try:
-        return Record.model_validate_json(json.dumps(fields)), fields
+        current = format1.migrated(fields) if saved == 1 else fields
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{name} was edited or damaged ({error!r:.200}). {RESTORE}") from error
+    try:
+        return Record.model_validate_json(json.dumps(current)), fields
     except ValidationError as error:
         fault = error.errors()[0]
-        field = ".".join(map(str, fault["loc"]))
+        field = quoted(".".join(map(str, fault["loc"])))
+        unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        if unknown and saved != 1 and checksum(fields) == fields.get("checksum"):
+            raise InputError(
+                f"{name} has the field {field}, from a newer release. Upgrade genbound."
+            ) from error
         raise InputError(
-            f"{name} was edited or damaged (field {quoted(field)}: {fault['msg']}). {RESTORE}"
+            f"{name} was edited or damaged (field {field}: {fault['msg']}). {RESTORE}"
         ) from error
 
 

@@ -101,7 +101,7 @@ def write_run(
 
     fields = sealed(certificate, origin, model_print, of_bytes(files[REPORT]))
     files[CERTIFICATE] = (json_text(fields) + "\n").encode()
-    for check in arithmetic_checks(*parsed(files[CERTIFICATE], CERTIFICATE)):
+    for check in arithmetic_checks(parsed(files[CERTIFICATE], CERTIFICATE)[0]):
         if check.status == "failed":
             raise InputError(
                 f"The certificate does not follow from its evidence: {check.detail} Save it as "

@@ -79,7 +79,7 @@ def verify(
     (True, ('data', 'evidence'))
     """
     run = Run.read(path)
-    if not is_given(run.record.unsettled(), X, y, y_pred, groups):
+    if not is_given(run.record.blank(), X, y, y_pred, groups):
         return _verified(run, lambda model: _NO_DATA)
     if X is None:
         return _verified(run, lambda model: _against_predictions(run, [(y, y_pred, groups)]))
@@ -132,13 +132,13 @@ def _against_table(run: Run, model: Any, X: Any, y: Any, groups: Any) -> list[Ch
         data = earlier if earlier.status == "passed" else data
     if model is None:
         return [data, Check("evidence", "not-checked", "There is no certified model to run.")]
-    certificate = replace(run.record.unsettled(), model=model)
+    certificate = replace(run.record.blank(), model=model)
 
     return [data, _evidence_check(run, lambda: recount(certificate, X, y, groups), "model")]
 
 
 def _against_predictions(run: Run, batches: Iterable[Batch]) -> list[Check]:
-    watched, certificate = fingerprints.WatchedBatches(batches), run.record.unsettled()
+    watched, certificate = fingerprints.WatchedBatches(batches), run.record.blank()
     evidence = _evidence_check(
         run, lambda: recount_predictions(certificate, watched), "predictions"
     )

@@ -4,91 +4,133 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
+from genbound.metrics.asking import is_of_a_class
+from genbound.metrics.classes import BY_NAME, Sensitivity
 from genbound.results.certificate import Certificate
-from genbound.results.claim import ClassClaim
+from genbound.results.claim import Claim
+from genbound.results.errors import InputError
 from genbound.results.ledger import Ledger
-from genbound.results.metric import Loss
+from genbound.results.metric import Loss, Metric
+from genbound.results.request import Request
 from genbound.results.text import counted, number_toward, quoted
 from genbound.routes import inequalities
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import Evidence, Route
 
-# From evidence to the ledger and the bounds. Issuing, verifying and forecasting all use this.
-
-_ERROR_BOUND = "the error bound"
-_DISAGREEMENT = "the disagreement with the refitted model"
-# Entries of the evidence that count alternatives of which the best was kept.
-_ALTERNATIVES = {
+# The counts of alternatives of which the best was kept. All but the last are in the evidence.
+ALTERNATIVES = {
     "n_listed": "other listed candidate",
     "n_searched": "other searched setting",
     "n_routes": "other route",
+    "n_candidates": "other candidate",
 }
 # A bound above this share of the loss's range would be printed as all of it.
 _NEARLY_ALL = 0.9999
 
 
 @dataclass(frozen=True)
-class Settlement:
+class Account:
     """The claims that hold together, and the shares of delta that pay for them."""
 
     ledger: Ledger
     bound: float
-    class_claims: tuple[ClassClaim, ...]
+    further_claims: tuple[Claim, ...]
+    terms: dict[str, float]
 
 
-def settle(
-    route: Route, evidence: Evidence, loss: Loss, *, delta: float, n_candidates: int
-) -> Settlement:
+def account(route: Route, evidence: Evidence, loss: Loss, request: Request) -> Account:
     """Share out `delta`, and compute every bound from the evidence alone."""
-    ledger = Ledger.divide(delta, _weights(route, evidence, n_candidates))
-    share = route.bound(evidence, delta=ledger[_ERROR_BOUND])
+    scores = _further_scores(evidence, request)
+    ledger = Ledger.divide(request.delta, *_shares(route, evidence, scores, request.n_candidates))
+    share = route.bound(evidence, delta=ledger["risk"])
     if "transfer" in evidence:
-        extra = inequalities.upper(evidence["transfer"], delta=ledger[_DISAGREEMENT])
+        extra = inequalities.upper(evidence["transfer"], delta=ledger["transfer"])
         share = math.nextafter(share + extra, math.inf)
     if not share <= _NEARLY_ALL:
         bound = loss.loss_max
     else:
         bound = share if loss.loss_max == 1 else math.nextafter(share * loss.loss_max, math.inf)
-    claims: list[ClassClaim] = []
-    for purpose, score in _class_scores(evidence).items():
-        if score.get("is_sensitivity"):
-            # The positive class's recall is the first claim under another name.
-            claims.append(replace(claims[0], measure="recall"))
-            continue
-        lower = max(0.0, math.nextafter(1 - inequalities.upper(score, delta=ledger[purpose]), -1))
-        claims.append(
-            ClassClaim(score["measure"], score["label"], lower, score["n_evidence"], loss.per_group)
+    claims = []
+    sensitivity = next((key for key, (m, _) in scores.items() if type(m) is Sensitivity), "")
+    for key, (metric, score) in scores.items():
+        paid = sensitivity if score.get("is_sensitivity") else key
+        claims.append(_claim(metric, scores[paid][1], ledger[paid], loss.per_group))
+    terms = {name: float(value) for name, value in route.terms(evidence).items()}
+    terms["observed"] *= loss.loss_max
+    return Account(ledger, bound, tuple(claims), terms)
+
+
+def account_of(
+    certificate: Certificate, evidence: Evidence | None = None, **changes: Any
+) -> Account:
+    """Do as `account` for a certificate, perhaps with other evidence or other settings."""
+    paid: dict[str, Any] = {"delta": certificate.delta, "n_candidates": certificate.n_candidates}
+    request = replace(certificate.request, **(paid | changes))
+    evidence = certificate.evidence if evidence is None else evidence
+    return account(ROUTES[certificate.route], evidence, certificate.loss, request)
+
+
+def _further_scores(evidence: Evidence, request: Request) -> dict[str, tuple[Metric, Evidence]]:
+    """Return each further claim's metric and score, by the key of its share."""
+    others = (metric for metric in request.metrics if not is_of_a_class(metric))
+    pairs = [
+        *((BY_NAME[s["measure"]](s["label"]), s) for s in evidence.get("classes", ())),
+        *zip(others, evidence.get("metrics", ()), strict=True),
+    ]
+    return {f"claim.{i}": pair for i, pair in enumerate(pairs)}
+
+
+def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Claim:
+    n, mean = score["n_evidence"], Fraction(inequalities.upper(score, delta=delta))
+    best, value, worst = (float(metric.value(Fraction(each))) for each in (0, mean, 1))
+    outward = 1 if metric.side == "upper" else -1
+    if not outward * best <= outward * value <= outward * worst:
+        raise InputError(
+            f"The value of the metric {quoted(metric.name)} must "
+            f"{'rise' if outward > 0 else 'fall'} as its mean loss grows, as its side is "
+            f"'{metric.side}'."
         )
-    return Settlement(ledger, bound, tuple(claims))
+    bound = math.nextafter(value, worst)
+    return Claim(
+        metric=metric._key,
+        label=metric.label if is_of_a_class(metric) else None,
+        side=metric.side,
+        bound=bound,
+        estimate=float(metric.value(Fraction(inequalities.observed(score)))) if n else None,
+        n_evidence=n,
+        statement=metric.sentence(bound, n, per_group),
+    )
 
 
-def _weights(route: Route, evidence: Evidence, n_candidates: int) -> dict[str, Fraction]:
-    """Weigh each kind of claim equally, and each alternative as much as the one that was kept."""
-    weights = {_ERROR_BOUND: Fraction(1)}
-    scores = {k: s for k, s in _class_scores(evidence).items() if not s.get("is_sensitivity")}
-    n_classes = Counter(score["measure"] for score in scores.values())
-    weights |= {name: Fraction(1, n_classes[score["measure"]]) for name, score in scores.items()}
+def _shares(
+    route: Route, evidence: Evidence, scores: dict[str, tuple[Metric, Evidence]], n_candidates: int
+) -> tuple[dict[str, Fraction], dict[str, str]]:
+    """Return each share's weight and purpose, by its key.
+
+    Each kind of claim weighs the same, and each alternative as much as the one that was kept.
+    """
+    weights, purposes = {"risk": Fraction(1)}, {"risk": "the error bound"}
+    paid = {key: metric for key, (metric, s) in scores.items() if not s.get("is_sensitivity")}
+    n_of_kind = Counter(metric._key for metric in paid.values())
+    for i, (key, metric) in enumerate(paid.items()):
+        weights[key] = Fraction(1, n_of_kind[metric._key])
+        # Two labels may be written alike.
+        purposes[key] = metric.title + f" ({i})" * (metric.title in purposes.values())
     if "transfer" in evidence:
-        weights[_DISAGREEMENT] = Fraction(1)
-    for choice, weight in route.choices(evidence).items():
-        if weight < 1:
-            weights[f"other values of {choice}"] = weights[_ERROR_BOUND] * (1 - Fraction(weight))
-            weights[_ERROR_BOUND] *= Fraction(weight)
-    counts = {noun: evidence.get(key, 1) for key, noun in _ALTERNATIVES.items()}
-    for noun, count in {**counts, "other candidate": n_candidates}.items():
-        if count > 1:
-            weights[counted(count - 1, noun)] = sum(weights.values(), Fraction(0)) * (count - 1)
-    return weights
-
-
-def _class_scores(evidence: Evidence) -> dict[str, Evidence]:
-    """Name each claim about a class. Two labels may be written alike, so a repeat is numbered."""
-    named: dict[str, Evidence] = {}
-    for score in evidence.get("classes", ()):
-        name = f"{score['measure']} for {quoted(score['label'])}"
-        named[f"{name} ({len(named)})" if name in named else name] = score
-    return named
+        weights["transfer"] = Fraction(1)
+        purposes["transfer"] = "the disagreement with the refitted model"
+    choices = {choice: weight for choice, weight in route.choices(evidence).items() if weight < 1}
+    for i, (choice, weight) in enumerate(choices.items()):
+        weights[f"choice.{i}"] = weights["risk"] * (1 - Fraction(weight))
+        purposes[f"choice.{i}"] = f"other values of {choice}"
+        weights["risk"] *= Fraction(weight)
+    for key, noun in ALTERNATIVES.items():
+        if (count := n_candidates if key == "n_candidates" else evidence.get(key, 1)) > 1:
+            weights[key] = sum(weights.values(), Fraction(0)) * (count - 1)
+            purposes[key] = counted(count - 1, noun)
+    return weights, purposes
 
 
 # What a certificate's bound would be with other numbers of rows, or at another delta.
@@ -114,9 +156,7 @@ def bound_at(
     if n_rows is not None:
         n = round(evidence["n_evidence"] * n_rows / certificate.n_rows)
         evidence = route.resized(evidence, max(n, 1))
-    level = certificate.delta if delta is None else delta
-    n_candidates = certificate.n_candidates
-    return settle(route, evidence, certificate.loss, delta=level, n_candidates=n_candidates).bound
+    return account_of(certificate, evidence, **({} if delta is None else {"delta": delta})).bound
 
 
 def useful_bound(certificate: Certificate) -> float:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from genbound.data.labels import as_labels, as_numbers, plain
 from genbound.results.errors import InputError
+from genbound.results.request import Request
 from genbound.results.text import counted, listed
-from genbound.workflows.request import Request
+from genbound.workflows.request import targets
 
 # True values, predictions, and the rows' groups or None.
 Batch: TypeAlias = tuple[Any, Any, Any]
@@ -61,7 +62,7 @@ def typed(batch: Batch, request: Request, regression: bool) -> Batch:
     y, predicted, groups = batch
     if regression:
         predicted = as_numbers(predicted, "The predictions", finite=False)
-    return request.targets(y, regression), predicted, groups
+    return targets(request, y, regression), predicted, groups
 
 
 def refuse_other_kinds(y: NDArray[Any], predicted: NDArray[Any]) -> None:

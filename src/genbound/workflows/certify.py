@@ -8,11 +8,12 @@ from sklearn.base import BaseEstimator
 from genbound.models import presets
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
+from genbound.results.request import Request
 from genbound.results.types import Progress
 from genbound.routes import registry
 from genbound.workflows import selection
 from genbound.workflows.engine import best_tree, certified, set_up
-from genbound.workflows.request import Request, as_request, check_method
+from genbound.workflows.request import as_request, check_method
 
 METHODS = ("auto", "no-holdout", *registry.METHODS)
 
@@ -26,6 +27,7 @@ def certify(
     delta: float = 0.05,
     random_state: int | np.random.RandomState | np.random.Generator | None = 0,
     n_candidates: int = 1,
+    metrics: Any = None,
     positive: Any = None,
     per_class: bool = False,
     groups: Any = None,
@@ -62,6 +64,9 @@ def certify(
     n_candidates : int
         How many runs on these rows, fixed in advance, you will choose among. Each gets an equal
         share of `delta`. A search inside `estimator` costs nothing, and counts as one.
+    metrics : list of str or Metric, optional
+        Further metrics to bound, which share `delta` with the main bound. A name such as
+        "precision" is about the `positive` class. See `genbound.metrics`.
     positive : label, optional
         The positive class. Adds lower bounds on sensitivity and specificity.
     per_class : bool
@@ -113,6 +118,8 @@ def certify(
         delta=delta,
         random_state=random_state,
         n_candidates=n_candidates,
+        method=method,
+        metrics=metrics,
         positive=positive,
         per_class=per_class,
         groups=groups,
@@ -123,7 +130,7 @@ def certify(
         task=task,
         progress=progress,
     )
-    return certify_table(estimator, X, y, groups, request, method, unlabeled)
+    return certify_table(estimator, X, y, groups, request, unlabeled)
 
 
 def certify_table(
@@ -132,13 +139,12 @@ def certify_table(
     y: Any,
     groups: Any,
     request: Request,
-    method: str,
     unlabeled: Any = None,
     side: Any = None,
 ) -> Certificate:
     """Do as `certify`, for checked settings. `side` is as for a `Sample`."""
-    check_method(method, METHODS)
-    if request.breakdown.inequality == "anytime":
+    check_method(method := request.method, METHODS)
+    if request.inequality == "anytime":
         raise InputError(
             "certify shuffles and trains afresh at each call, so its bound allows one look. For "
             "inequality='anytime', pass a fixed model to certify_heldout."

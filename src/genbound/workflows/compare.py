@@ -24,7 +24,9 @@ def compare(
     methods: list[str] | None = None,
     delta: float = 0.05,
     random_state: Any = 0,
+    metrics: Any = None,
     positive: Any = None,
+    per_class: bool = False,
     groups: Any = None,
     tolerance: float | None = None,
     loss: Any = None,
@@ -41,8 +43,8 @@ def compare(
     ----------
     methods : list of str, optional
         The methods to run beside the hold-out. The default is all of them.
-    estimator, X, y, delta, random_state, positive, groups, tolerance, loss, loss_max, task, \
-progress
+    estimator, X, y, delta, random_state, metrics, positive, per_class, groups, tolerance, loss, \
+loss_max, task, progress
         As for `certify`. The preset "auto" stands for a linear model, which most methods cover.
 
     Returns
@@ -61,7 +63,9 @@ progress
         delta=delta,
         random_state=random_state,
         n_candidates=1,
+        metrics=metrics,
         positive=positive,
+        per_class=per_class,
         groups=groups,
         tolerance=tolerance,
         loss=loss,

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
 from genbound.data.doubts import with_doubts
-from genbound.data.labels import as_labels, check_classes, coded, needs_codes
-from genbound.data.sample import Sample, as_features, as_groups, indexes_of
+from genbound.data.labels import check_classes, coded, needs_codes
+from genbound.data.sample import Sample
 from genbound.data.split import Rows, Shuffle, Split, Streams
 from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
@@ -20,140 +20,44 @@ from genbound.models.learning_curve import learning_curve
 from genbound.models.parts import describe, is_search, parts, search_winner
 from genbound.models.validation import (
     check_trainable,
-    opaque_parts,
     predicts_numbers,
     refuse_class_settings,
 )
 from genbound.models.wrappers import Decoded
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Call, Certificate
+from genbound.results.claim import as_class_claims
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss
-from genbound.results.text import counted, listed, number_toward, quoted
+from genbound.results.request import Request, silent
+from genbound.results.text import counted
 from genbound.routes.inequalities import THEOREMS
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.registry import find_route, takes_anything
 from genbound.routes.route import Finding, Job, Route
 from genbound.workflows import accounting, selection, transfer
-from genbound.workflows.accounting import settle
-from genbound.workflows.request import Request
+from genbound.workflows.accounting import account
+from genbound.workflows.assumptions import (
+    class_notes,
+    clipping_notes,
+    shared_assumptions,
+    training_assumptions,
+)
+from genbound.workflows.request import (
+    check_named_classes,
+    read_sample,
+    scoring_of,
+    shuffle_of,
+    with_unit,
+)
 from genbound.workflows.selection import best_preset
 
-# The assumptions that every route shares, and notes that help a reader judge a bound.
 
-_INDEPENDENT_ROWS = Assumption(
-    "independent-rows",
-    "assumed",
-    "The rows are independent draws from the source that new cases will come from: no "
-    "drift, no copied rows, one row for each subject.",
-)
-_INDEPENDENT_GROUPS = Assumption(
-    "independent-groups",
-    "assumed",
-    "The groups are independent draws from the source that new groups will come from, and "
-    "each is given whole. The rows within a group may depend on each other.",
-)
-_SCHEMA = Assumption(
-    "column-schema",
-    "assumed",
-    "New cases will have these columns, and any other sample would have been read alike: the same "
-    "task, types, gaps and identifiers. Rows left out for lack of a label are like the others. No "
-    "column came scaled, filled in or ranked using the whole table.",
-)
-_ROW_BY_ROW = Assumption(
-    "row-by-row",
-    "assumed",
-    "The model is used as returned, without refitting, and predicts each row on its own.",
-)
-_CLASSES_FIXED = Assumption(
-    "classes-per-group",
-    "assumed",
-    "Any other sample of groups would have given claims about the same classes.",
-)
-_ARRIVAL_ORDER = Assumption(
-    "arrival-order",
-    "assumed",
-    "The rows are in the order in which they arrived. Later looks only append rows, and keep "
-    "the model and every setting.",
-)
-
-
-def shared_assumptions(request: Request) -> list[Assumption]:
-    """List what every certificate needs, whichever route ran."""
-    attempts = (
-        "No earlier result on these rows guided the choice of columns, model, method or seed."
-        if request.n_candidates == 1
-        else f"This run is one of at most {request.n_candidates:,} on these rows, all fixed "
-        "before any result was seen."
-    )
-    assumptions = [
-        _INDEPENDENT_GROUPS if request.per_group else _INDEPENDENT_ROWS,
-        _SCHEMA,
-        Assumption("no-earlier-attempts", "assumed", attempts),
-        _ROW_BY_ROW,
-    ]
-    if request.per_group and request.breakdown.per_class:
-        assumptions.append(_CLASSES_FIXED)
-    if request.breakdown.inequality == "anytime":
-        assumptions.append(_ARRIVAL_ORDER)
-    return assumptions
-
-
-def clipping_notes(loss: Loss, n_clipped: int, n_rows: int) -> list[str]:
-    """Say how many evidence rows had a loss above `loss_max`."""
-    if not n_clipped:
-        return []
-    most = number_toward(loss.loss_max, -1, digits=15)
-    return [
-        f"The loss was clipped at {most} on {n_clipped:,} of {counted(n_rows, 'evidence row')}. "
-        "The bound is on the clipped loss, so the full mean may be larger than it."
-    ]
-
-
-def training_assumptions(estimator: BaseEstimator, n_design: int) -> list[Assumption]:
-    """List what a certificate needs when genbound trained the model."""
-    assumptions = []
-    if n_design:
-        statement = "The design rows, which may choose and train anything, were never evidence."
-        assumptions.append(Assumption("design-rows", "enforced", statement))
-    if opaque := opaque_parts(estimator):
-        statement = (
-            f"The parts that genbound cannot see into ({', '.join(opaque)}) bring nothing that "
-            "was learnt from these rows."
-        )
-        assumptions.append(Assumption("opaque-parts", "assumed", statement))
-    return assumptions
-
-
-def class_notes(model: Any, labels: NDArray[Any], bound: float, loss: Loss) -> list[str]:
-    """Point out classes that the model lacks, and a bound that a constant guess would meet."""
-    codes, classes = coded(labels, np.arange(len(labels)))
-    sizes = np.bincount(codes)
-    found = []
-    known = set(getattr(model, "classes_", classes))
-    if lacking := [i for i, label in enumerate(classes) if label not in known]:
-        found.append(
-            f"The model never predicts {listed(classes[lacking])} "
-            f"({counted(int(sizes[lacking].sum()), 'row')}): its training rows held too few to "
-            "learn from. Such cases count as errors, and the bound includes them."
-        )
-    constant_error = 1 - sizes.max() / len(labels)
-    if constant_error <= bound < 1 and not loss.per_group:
-        found.append(
-            f"Always answering {quoted(classes[sizes.argmax()])} is wrong on about "
-            f"{constant_error:.1%} of these rows. The bound does not show that the model is "
-            "better than that."
-        )
-    return found
-
-
-# Putting a route's finding into a certificate.
-
-
-def issue(
+def certificate_of(
     route: Route,
     finding: Finding,
     request: Request,
+    sample: Sample,
     loss: Loss,
     *,
     call: Call,
@@ -161,22 +65,24 @@ def issue(
     n_evidence: int,
     n_trained: int | None = None,
     model_name: str,
-    labels: NDArray[Any] | None,
     findings: Sequence[str],
     assumptions: Sequence[Assumption],
 ) -> Certificate:
-    """Settle the evidence, and add what the workflow has to say to what the route says."""
-    evidence = finding.evidence
-    settled = settle(route, evidence, loss, delta=request.delta, n_candidates=request.n_candidates)
-    terms = {name: float(value) for name, value in route.terms(evidence).items()}
-    terms["observed"] *= loss.loss_max
-    notes = [*finding.notes]
-    if labels is not None and loss.task == "classification":
-        notes += class_notes(finding.model, labels, settled.bound, loss)
+    """Account for the evidence, and add what the call has to say to what the route says.
+
+    The sample may hold only the first rows of a stream.
+    """
+    evidence, notes = finding.evidence, [*finding.notes]
+    paid = account(route, evidence, loss, request)
+    if len(sample.y) == n_rows and loss.task == "classification":
+        notes += class_notes(finding.model, sample.y, paid.bound, loss)
+    task = "regression" if sample.regression else "classification"
     certificate = Certificate(
-        bound=settled.bound,
+        bound=paid.bound,
         loss=loss,
-        class_claims=settled.class_claims,
+        further_claims=paid.further_claims,
+        class_claims=as_class_claims(paid.further_claims, loss.per_group),
+        request=replace(request, task=task, left_out=sample.left_out, progress=silent),
         call=call,
         method=route.method,
         route=route.name,
@@ -185,10 +91,10 @@ def issue(
         n_evidence=n_evidence,
         n_trained=n_trained,
         evidence=evidence,
-        terms=terms,
+        terms=paid.terms,
         findings=(*findings, *route.explain(evidence)),
         assumptions=(*shared_assumptions(request), *assumptions, *finding.assumptions),
-        ledger=settled.ledger,
+        ledger=paid.ledger,
         n_candidates=request.n_candidates,
         notes=tuple(notes),
         seed=request.seed,
@@ -220,8 +126,6 @@ def checked(
     )
 
 
-# From a user's estimator and table to a job: shuffled rows, a seeded estimator and a loss.
-
 _LEAST_GROUPS = 2
 
 
@@ -249,22 +153,18 @@ def set_up(
     """Check the input, shuffle the rows, and settle on design rows what the user left open."""
     is_list = isinstance(estimator, list | tuple)
     given = list(estimator) if is_list else [estimator]
-    indexes = indexes_of(X=X, y=y, groups=groups)
-    labels = as_labels(y)
-    X = as_features(X, len(labels))
-    codes = as_groups(groups, len(labels))
+    regressor = _are_regressors(given)
+    sample = read_sample(request, X, y, groups, regressor=regressor, readers=given, side=side)
+    X, labels, codes, regression = sample.X, sample.y, sample.groups, sample.regression
     if codes is not None and codes.max() + 1 < _LEAST_GROUPS:
         raise InputError(
             f"All the rows are in one group, and {counted(_LEAST_GROUPS, 'group')} are needed to "
             "train a model and test it. A useful bound usually takes a hundred or more."
         )
-    regression = request.is_regression(labels, _are_regressors(given))
-    labels = request.targets(labels, regression)
     if not regression:
         check_classes(labels)
-        request.check_positive(labels)
-    sample = Sample(X, labels, codes, regression, side, indexes, presets.left_out(given, X))
-    shuffle = request.shuffle(sample)
+        check_named_classes(request, labels)
+    shuffle = shuffle_of(request, sample)
     order, classes = shuffle.order, None
     if not regression and needs_codes(labels):
         if request.loss is not None:
@@ -289,17 +189,17 @@ def set_up(
     job = Job(
         estimator=whole,
         split=split,
-        loss=request.with_loss(loss),
+        loss=with_unit(request, loss),
         delta=request.delta / request.n_candidates,
         seed=streams.route_seed,
         progress=request.progress,
-        breakdown=replace(request.breakdown, labels=classes, shuffled=True),
+        scoring=replace(scoring_of(request), labels=classes, shuffled=True),
     )
     return Setup(job, rows, name, (*shuffle.notes, *notes), sample, shuffle)
 
 
 def _are_regressors(given: list[BaseEstimator | str]) -> bool | None:
-    """Vet the estimators, and say whether they predict numbers. Most presets can do either."""
+    """Check the estimators, and say whether they predict numbers. Most presets can do either."""
     if not given:
         raise InputError("The list of candidates is empty. Add an estimator to it.")
     kinds = set()
@@ -313,8 +213,6 @@ def _are_regressors(given: list[BaseEstimator | str]) -> bool | None:
         raise InputError("The candidates mix classifiers and regressors. List one kind only.")
     return next(iter(kinds - {None}), None)
 
-
-# Choosing the route, and settling any search, on design rows.
 
 # Only Pick-to-Learn and progressive validation come near it in docs/measurements.md.
 _TIGHTEST = "holdout"
@@ -340,10 +238,7 @@ def routed(method: str, job: Job) -> tuple[Route, Job]:
         job.progress("Searching", 0, 1)
         winner = search_winner(train(job.estimator, job.split.design(_SEARCH_SHARE)))
         job = replace(job, estimator=clone(winner))
-    return find_route(method, job.estimator, job.loss, job.breakdown), job
-
-
-# Running a method on a job that has been set up.
+    return find_route(method, job.estimator, job.loss, job.scoring), job
 
 
 def best_tree(setup: Setup, method: str, request: Request, unlabeled: Any) -> Certificate:
@@ -363,10 +258,11 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
     """Run a method on a job that has been set up."""
     job = setup.job
     if unlabeled is not None:
-        unlabeled = transfer.as_unlabeled(unlabeled, setup.rows.X, job.loss, job.breakdown)
+        unlabeled = transfer.as_unlabeled(unlabeled, setup.rows.X, job.loss, job.scoring)
         job = replace(job, loss=transfer.first_loss(job.loss), delta=job.delta / 2)
 
     route, job = routed(method, job)
+    request = replace(request, method=method)
     assert route.run is not None
     finding = route.run(job)
     split, tested = job.split, job.fitted(finding.model)
@@ -389,19 +285,19 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
     findings.append(f"The model was trained on {n_trained:,} of the {split.n_rows:,} rows.")
     evidence = {**finding.evidence, "shuffle_key": setup.shuffle.key}
     name = describe(finding.model)
-    classes = job.breakdown.labels
+    classes = job.scoring.labels
     model = finding.model if classes is None else Decoded(finding.model, classes)
-    certificate = issue(
+    certificate = certificate_of(
         route,
         replace(finding, model=model, evidence=evidence, notes=setup.notes + finding.notes),
         request,
+        setup.sample,
         job.loss,
         call="certify",
         n_rows=split.n_rows,
         n_evidence=split.n_evidence,
         n_trained=n_trained,
         model_name=f"{setup.preset} ({name})" if setup.preset else name,
-        labels=job.breakdown.decode(setup.rows.y),
         findings=findings,
         assumptions=(
             setup.shuffle.assumption,

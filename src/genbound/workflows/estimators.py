@@ -62,7 +62,7 @@ class CertifiedClassifier(ClassifierMixin, _Certified):  # type: ignore[misc]
 
     Parameters
     ----------
-    estimator, method, delta, random_state, n_candidates, positive, per_class
+    estimator, method, delta, random_state, n_candidates, metrics, positive, per_class
         As for `certify`.
 
     Attributes
@@ -98,6 +98,7 @@ class CertifiedClassifier(ClassifierMixin, _Certified):  # type: ignore[misc]
         delta: float = 0.05,
         random_state: Any = 0,
         n_candidates: int = 1,
+        metrics: Any = None,
         positive: Any = None,
         per_class: bool = False,
     ) -> None:
@@ -106,6 +107,7 @@ class CertifiedClassifier(ClassifierMixin, _Certified):  # type: ignore[misc]
         self.delta = delta
         self.random_state = random_state
         self.n_candidates = n_candidates
+        self.metrics = metrics
         self.positive = positive
         self.per_class = per_class
 
@@ -136,7 +138,7 @@ class CertifiedRegressor(RegressorMixin, _Certified):  # type: ignore[misc]
 
     Parameters
     ----------
-    estimator, method, delta, random_state, n_candidates, tolerance, loss, loss_max
+    estimator, method, delta, random_state, n_candidates, metrics, tolerance, loss, loss_max
         As for `certify`.
 
     Attributes
@@ -164,6 +166,7 @@ class CertifiedRegressor(RegressorMixin, _Certified):  # type: ignore[misc]
         delta: float = 0.05,
         random_state: Any = 0,
         n_candidates: int = 1,
+        metrics: Any = None,
         tolerance: float | None = None,
         loss: Any = None,
         loss_max: float | None = None,
@@ -173,6 +176,7 @@ class CertifiedRegressor(RegressorMixin, _Certified):  # type: ignore[misc]
         self.delta = delta
         self.random_state = random_state
         self.n_candidates = n_candidates
+        self.metrics = metrics
         self.tolerance = tolerance
         self.loss = loss
         self.loss_max = loss_max

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from genbound.data.labels import as_labels
-from genbound.data.sample import Sample, as_features, indexes_of
 from genbound.data.split import Rows, Streams
+from genbound.metrics.asking import arguments_of
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models import presets
 from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.kinds import refuse_unknown_settings
 from genbound.models.parts import describe, n_searched
@@ -22,9 +20,15 @@ from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, quoted
 from genbound.routes.registry import METHODS, ROUTES, find_route, unserved
-from genbound.routes.route import Breakdown, FittedJob, Route
-from genbound.workflows.engine import checked, issue
-from genbound.workflows.request import as_request, check_method
+from genbound.routes.route import FittedJob, Route, Scoring
+from genbound.workflows.engine import certificate_of, checked
+from genbound.workflows.request import (
+    as_request,
+    check_method,
+    check_named_classes,
+    read_sample,
+    scoring_of,
+)
 
 _DECLARED = "vc-declared"
 _TRAINING_ROWS = Assumption(
@@ -44,6 +48,9 @@ def certify_fitted(
     delta: float = 0.05,
     random_state: Any = 0,
     n_candidates: int = 1,
+    metrics: Any = None,
+    positive: Any = None,
+    per_class: bool = False,
     tolerance: float | None = None,
     loss: Any = None,
     loss_max: float | None = None,
@@ -63,6 +70,8 @@ def certify_fitted(
         "no-holdout" is another name for "auto".
     delta, random_state, n_candidates, tolerance, loss, loss_max
         As for `certify`. A regressor needs `tolerance` or `loss`, as there are no design rows.
+    metrics, positive, per_class
+        As for `certify`. Only a route that leaves some rows unseen can serve them.
     hypothesis_class : HypothesisClass, optional
         A class, fixed without these rows, that you vouch holds the whole model, preprocessing
         included. The bound then rests on its growth function.
@@ -89,6 +98,10 @@ def certify_fitted(
         delta=delta,
         random_state=random_state,
         n_candidates=n_candidates,
+        method=method,
+        metrics=metrics,
+        positive=positive,
+        per_class=per_class,
         tolerance=tolerance,
         loss=loss,
         loss_max=loss_max,
@@ -99,18 +112,16 @@ def certify_fitted(
             "certify_heldout. Otherwise certify each with n_candidates set to their number."
         )
     require_fitted(model)
-    indexes = indexes_of(X=X, y=y)
-    labels = as_labels(y)
-    X = as_features(X, len(labels), least_rows=1)
-    regression = request.is_regression(labels, predicts_numbers(model))
-    if regression and request.loss is None:
+    regressor = predicts_numbers(model)
+    sample = read_sample(request, X, y, regressor=regressor, readers=[model], least_rows=1)
+    if sample.regression and request.loss is None:
         raise InputError(
             "A fitted regressor leaves no design rows to take a tolerance from. Give tolerance=, "
             "or loss= with loss_max=, chosen without looking at these rows."
         )
-    rows = Rows(X, request.targets(labels, regression), np.arange(len(labels)))
-    asked = request.loss or ZERO_ONE
-    routes = _routes(method, model, asked, hypothesis_class is not None)
+    check_named_classes(request, sample.y)
+    rows, asked, scoring = Rows.of(sample), request.loss or ZERO_ONE, scoring_of(request)
+    routes = _routes(method, model, asked, scoring, hypothesis_class is not None)
     alternatives = {"n_routes": len(routes), "n_searched": n_searched(model)}
     job = FittedJob(
         model=model,
@@ -119,6 +130,7 @@ def certify_fitted(
         loss=asked,
         delta=request.delta / (request.n_candidates * len(routes) * n_searched(model)),
         seed=Streams.of(request.seed).route_seed,
+        scoring=scoring,
         hypothesis_class=hypothesis_class,
     )
 
@@ -134,17 +146,17 @@ def certify_fitted(
         paid = {key: count for key, count in alternatives.items() if count > 1}
         n_trained = len(route.trained_on(job, finding.evidence))
         some = "" if n_trained == len(rows) else f"{n_trained:,} of "
-        certificate = issue(
+        certificate = certificate_of(
             route,
             replace(finding, evidence={**finding.evidence, **paid}),
             request,
+            sample,
             asked,
             call="certify_fitted",
             n_rows=len(rows),
             n_evidence=finding.evidence["n_evidence"],
             n_trained=n_trained,
             model_name=describe(finding.model),
-            labels=labels,
             findings=[
                 f"The model was trained elsewhere on {some}these {counted(len(rows), 'row')}."
             ],
@@ -158,29 +170,36 @@ def certify_fitted(
     trained = ROUTES[best.route].trained_on(job, best.evidence)
     others = np.delete(rows.positions, trained.positions)
     tested = rows[others] if len(others) else rows
-    sample = Sample(X, rows.y, None, regression, None, indexes, presets.left_out([model], X))
     return checked(best, sample, tested, predictions(best.model, tested), asked, trained)
 
 
-def _routes(method: str, model: BaseEstimator, loss: Loss, declared: bool) -> list[Route]:
+def _routes(
+    method: str, model: BaseEstimator, loss: Loss, scoring: Scoring, declared: bool
+) -> list[Route]:
     """Choose the routes to try, by the model's type and settings alone."""
     if declared:
         if method not in ("auto", "no-holdout", "vc"):
             raise InputError(f"hypothesis_class= goes with method='vc', not {quoted(method)}.")
-        if lack := unserved(ROUTES[_DECLARED], loss, Breakdown()):
+        if lack := unserved(ROUTES[_DECLARED], loss, scoring):
             raise NotApplicableError(f"hypothesis_class= cannot serve {lack}. Leave it out.")
         return [ROUTES[_DECLARED]]
     if method in METHODS:
-        return [find_route(method, model, loss, Breakdown(), fitted=True)]
+        return [find_route(method, model, loss, scoring, fitted=True)]
     last = last_step(model)
     routes = [
         route
         for route in ROUTES.values()
         if route.run_fitted and route.keeps_model and route.name != _DECLARED
-        if route.recognises(last) and not unserved(route, loss, Breakdown())
+        if route.recognises(last) and not unserved(route, loss, scoring)
     ]
     if not routes:
         refuse_unknown_settings(last)
+        if scoring.metrics:
+            raise NotApplicableError(
+                f"No theorem here serves {' or '.join(arguments_of(scoring.metrics))} for a fitted "
+                f"{type(last).__name__} from its training rows. Pass the unfitted estimator to "
+                "certify, or unseen rows to certify_heldout."
+            )
         raise NotApplicableError(
             f"No theorem here bounds the {loss.risk} of a fitted {type(last).__name__} from its "
             "training rows. Pass the unfitted estimator to certify, or unseen rows to "

@@ -9,12 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.data.frames import indexable, shape_of
-from genbound.data.labels import as_labels
 from genbound.data.repeats import repeats
-from genbound.data.sample import Sample, as_features, as_groups, indexes_of
 from genbound.data.split import Rows, Streams
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models import presets
 from genbound.models.fitting import predictions, refuse_batch_effects
 from genbound.models.parts import describe
 from genbound.models.traces import inspect
@@ -27,9 +24,15 @@ from genbound.routes.occam import candidates
 from genbound.routes.route import FittedJob
 from genbound.workflows import selection
 from genbound.workflows.batches import refuse_other_kinds
-from genbound.workflows.engine import checked, issue
+from genbound.workflows.engine import certificate_of, checked
 from genbound.workflows.predictions import UNSEEN, unseen_rows_in_words
-from genbound.workflows.request import as_request
+from genbound.workflows.request import (
+    as_request,
+    check_named_classes,
+    read_sample,
+    scoring_of,
+    with_unit,
+)
 
 # Flagging test rows that the model was trained on, wherever that can be seen.
 
@@ -84,6 +87,7 @@ def certify_heldout(
     delta: float = 0.05,
     random_state: Any = 0,
     n_candidates: int = 1,
+    metrics: Any = None,
     positive: Any = None,
     per_class: bool = False,
     groups: Any = None,
@@ -105,8 +109,8 @@ def certify_heldout(
     X_train : table, optional
         Its training rows, which serve only to look for test rows among them. Without them,
         genbound looks at what the model remembers, which catches less.
-    delta, random_state, n_candidates, positive, per_class, groups, tolerance, loss, loss_max, \
-inequality, task
+    delta, random_state, n_candidates, metrics, positive, per_class, groups, tolerance, loss, \
+loss_max, inequality, task
         As for `certify_predictions`.
 
     Returns
@@ -131,6 +135,7 @@ inequality, task
         delta=delta,
         random_state=random_state,
         n_candidates=n_candidates,
+        metrics=metrics,
         positive=positive,
         per_class=per_class,
         groups=groups,
@@ -146,22 +151,17 @@ inequality, task
         raise InputError("The list of models is empty. Add a fitted model to it.")
     for each in models:
         require_fitted(each)
-    indexes = indexes_of(X=X, y=y, groups=groups)
-    labels = as_labels(y)
-    X = as_features(X, len(labels), least_rows=1)
-    codes = as_groups(groups, len(labels))
     says = predicts_numbers(models[0]) if hasattr(models[0], "__sklearn_tags__") else None
-    regression = request.is_regression(labels, says)
-    rows = Rows(X, request.targets(labels, regression), np.arange(len(labels)), codes)
-    sample = Sample(X, rows.y, codes, regression, None, indexes, presets.left_out(models, X))
+    sample = read_sample(request, X, y, groups, regressor=says, readers=models, least_rows=1)
+    rows, labels, regression = Rows.of(sample), sample.y, sample.regression
     notes, assumptions = [], [UNSEEN]
     for each in models:
-        notes += overlap_notes(each, X, rows.y, X_train)
+        notes += overlap_notes(each, sample.X, labels, X_train)
         refuse_batch_effects(each, rows)
 
     design, evidence, asked, keyed = rows[:0], rows, request.loss or ZERO_ONE, {}
     if regression and request.loss is None:
-        shuffle, *parts = selection.set_aside(replace(sample, left_out=()), request)
+        shuffle, *parts = selection.set_aside(sample, request)
         design, evidence = (rows[at] for at in parts)
         keyed = {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
@@ -170,15 +170,15 @@ inequality, task
     elif not regression and request.loss is None:
         probed = predictions(models[0], rows[:_N_PROBED])
         refuse_other_kinds(labels, probed)
-        request.check_positive(labels, np.asarray(getattr(models[0], "classes_", probed)))
+        check_named_classes(request, labels, np.asarray(getattr(models[0], "classes_", probed)))
     job = FittedJob(
         model=models[0],
         design=design,
         evidence=evidence,
-        loss=request.with_loss(asked),
+        loss=with_unit(request, asked),
         delta=request.delta,
         seed=Streams.of(request.seed).route_seed,
-        breakdown=request.breakdown,
+        scoring=scoring_of(request),
     )
     if is_list:
         found = candidates.best_of([replace(job, model=each) for each in models])
@@ -187,17 +187,17 @@ inequality, task
     assert found.predicted is not None
     n_units = found.evidence["n_evidence"]
     n_trained = None if X_train is None else shape_of(indexable(X_train))[0]
-    certificate = issue(
+    certificate = certificate_of(
         candidates.ROUTE if is_list else holdout.ROUTE,
         replace(found, evidence=found.evidence | keyed, notes=tuple(dict.fromkeys(notes))),
         request,
+        sample,
         job.loss,
         call="certify_heldout",
         n_rows=len(rows),
         n_evidence=len(evidence),
         n_trained=n_trained,
         model_name=describe(found.model),
-        labels=labels,
         findings=unseen_rows_in_words(len(design), len(evidence), n_units, job.loss, n_trained),
         assumptions=assumptions,
     )

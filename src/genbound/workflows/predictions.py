@@ -17,15 +17,23 @@ from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss
+from genbound.results.request import Request
 from genbound.results.text import counted
 from genbound.routes import holdout
 from genbound.routes.inequalities import SEQUENTIAL
 from genbound.routes.route import Finding
 from genbound.routes.tally import condensed, tallied_evidence, tally
-from genbound.workflows import engine, selection
+from genbound.workflows import selection
+from genbound.workflows.assumptions import clipping_notes
 from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
-from genbound.workflows.engine import issue
-from genbound.workflows.request import Request, as_request
+from genbound.workflows.engine import certificate_of
+from genbound.workflows.request import (
+    as_request,
+    check_named_classes,
+    is_regression,
+    scoring_of,
+    with_unit,
+)
 
 UNSEEN = Assumption(
     "unseen-evidence",
@@ -48,6 +56,7 @@ def certify_predictions(
     delta: float = 0.05,
     random_state: Any = 0,
     n_candidates: int = 1,
+    metrics: Any = None,
     positive: Any = None,
     per_class: bool = False,
     groups: Any = None,
@@ -69,7 +78,7 @@ def certify_predictions(
     inequality : {"auto", "binomial", "chernoff", "bernstein", "betting", "anytime"}
         With "anytime", you may append rows and certify again as often as you like: all those
         claims hold together. The others allow one look.
-    delta, random_state, positive, per_class, groups, tolerance, loss, loss_max, task
+    delta, random_state, metrics, positive, per_class, groups, tolerance, loss, loss_max, task
         As for `certify`. A regression without `tolerance` or `loss` gives up a fifth of the rows
         to choose a tolerance.
 
@@ -92,6 +101,7 @@ def certify_predictions(
         delta=delta,
         random_state=random_state,
         n_candidates=n_candidates,
+        metrics=metrics,
         positive=positive,
         per_class=per_class,
         groups=groups,
@@ -118,7 +128,7 @@ def certify_batches(
     """
     rest = map(checked, batches)
     first, more = held(rest)
-    regression = request.is_regression(first[0])
+    regression = is_regression(request, first[0])
     if not regression and request.loss is None:
         refuse_other_kinds(first[0], first[1])
     y, predicted, groups = typed(first, request, regression)
@@ -136,40 +146,46 @@ def certify_batches(
         notes, keyed = [*shuffle.notes, selection.NOTE], {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
     n_design = len(y) - len(tested)
-    loss = request.with_loss(loss)
+    loss = with_unit(request, loss)
 
     kept: list[pd.DataFrame] = []
     n_rows = n_missing = clipped = 0
     losses = None
-    merging = bool(more) and (loss.per_group or request.breakdown.inequality not in SEQUENTIAL)
+    merging = bool(more) and (loss.per_group or request.inequality not in SEQUENTIAL)
+    # How many lines merge depends on the data, which must not decide a metric's inequality.
+    merging &= loss.per_group or all(metric.is_rate for metric in request.metrics)
     for batch in chain([first], more, rest):
         y, predicted, groups = typed(batch, request, regression)
         n_rows, n_missing = n_rows + len(y), n_missing + int(np.sum(pd.isna(predicted)))
-        lines = tally(y, predicted, groups, loss, request.breakdown)
+        lines = tally(y, predicted, groups, loss, scoring_of(request))
         clipped += loss.n_clipped(y, predicted)
         losses = lines["total"].to_numpy() if losses is None else losses
         kept.append(condensed(lines) if merging else lines)
         if merging and sum(map(len, kept[1:])) > max(len(kept[0]), MOST_HELD):
             kept = [condensed(pd.concat(kept))]
     lines = pd.concat(kept, ignore_index=True)
-    if request.breakdown.positive is not None:
-        request.check_positive(lines["truth"].to_numpy(), lines["predicted"].dropna().to_numpy())
+    if request.metrics:
+        check_named_classes(
+            request, lines["truth"].to_numpy(), lines["predicted"].dropna().to_numpy()
+        )
     if n_missing:
         notes.append(f"A missing prediction counts as a failure ({counted(n_missing, 'row')}).")
-    notes += engine.clipping_notes(loss, clipped, n_rows)
+    notes += clipping_notes(loss, clipped, n_rows)
 
-    evidence = tallied_evidence(lines, loss, request.breakdown, Streams.of(request.seed).route_seed)
+    evidence = tallied_evidence(
+        lines, loss, scoring_of(request), Streams.of(request.seed).route_seed
+    )
     finding = Finding(model=None, evidence=evidence | keyed, assumptions=(), notes=tuple(notes))
-    certificate = issue(
+    certificate = certificate_of(
         holdout.ROUTE,
         finding,
         request,
+        sample,
         loss,
         call="certify_predictions",
         n_rows=n_design + n_rows,
         n_evidence=n_rows,
         model_name="the one that made these predictions",
-        labels=None if more else first[0],
         findings=unseen_rows_in_words(n_design, n_rows, evidence["n_evidence"], loss),
         assumptions=assumptions,
     )

@@ -19,9 +19,10 @@ from genbound.models.fitting import failures, pilot, predictions, train
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss
+from genbound.results.request import Request
 from genbound.results.text import number_toward, percent_up
 from genbound.results.types import Progress
-from genbound.workflows.request import Request
+from genbound.workflows.request import shuffle_of
 
 # The choice of a preset, on design rows.
 
@@ -129,9 +130,9 @@ def set_aside(
     sample: Sample, request: Request
 ) -> tuple[Shuffle, NDArray[np.intp], NDArray[np.intp]]:
     """Shuffle test rows. Return the positions of those that choose the tolerance, and the rest."""
-    if request.breakdown.inequality == "anytime":
+    if request.inequality == "anytime":
         raise InputError("Repeated looks need a fixed risk. Name a tolerance, or a loss.")
-    shuffle = request.shuffle(sample)
+    shuffle = shuffle_of(request, sample)
     split = Split(Rows(None, sample.y, shuffle.order, sample.groups))
     if not len(design := split.design(_TEST_ROWS_SHARE)):
         raise InputError("There are too few rows to choose a tolerance from. Name one.")

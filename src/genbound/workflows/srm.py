@@ -19,6 +19,7 @@ from genbound.models.validation import check_trainable
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
+from genbound.results.request import silent
 from genbound.results.types import Progress
 from genbound.routes.fitted_preprocessing import should_freeze
 from genbound.routes.route import Job
@@ -79,7 +80,11 @@ def minimize_bound(
     """
     check_method(method, METHODS)
     request = as_request(
-        delta=delta, random_state=random_state, n_candidates=n_candidates, progress=progress
+        method=method,
+        delta=delta,
+        random_state=random_state,
+        n_candidates=n_candidates,
+        progress=progress,
     )
     model, part, setting = _with_size(estimator, X)
     given = None if sizes is None else _as_sizes(sizes, setting)
@@ -87,11 +92,11 @@ def minimize_bound(
     if not _route_pays(set_up(model, X, y, None, request, method).job, part, method):
         n_runs *= len(given or SIZES[setting])
 
-    each = replace(request, n_candidates=n_runs, progress=lambda *_: None)
+    each = replace(request, n_candidates=n_runs, progress=silent)
 
     def attempt(size: int) -> Certificate:
         part.set_params(**{setting: size})
-        return certify_table(model, X, y, None, each, method)
+        return certify_table(model, X, y, None, each)
 
     def too_large(first: Certificate, size: int) -> bool:
         return type(part) is PolynomialFeatures and _n_cells(first, size) > _MOST_CELLS

@@ -15,6 +15,7 @@ from genbound.data.frames import indexable, shape_of
 from genbound.data.repeats import repeats
 from genbound.data.sample import as_features
 from genbound.data.split import Rows
+from genbound.metrics.asking import arguments_of
 from genbound.models.fitting import predictions, train
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
@@ -22,7 +23,7 @@ from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
 from genbound.routes import inequalities
 from genbound.routes.occam.candidates import Candidates
-from genbound.routes.route import Breakdown, Finding
+from genbound.routes.route import Finding, Scoring
 
 # The part of a tolerance that is left for the gap between the two models.
 _GAP_SHARE = 0.25
@@ -35,9 +36,11 @@ _FRESH = Assumption(
 )
 
 
-def as_unlabeled(unlabeled: Any, X: Any, loss: Loss, breakdown: Breakdown) -> Rows:
+def as_unlabeled(unlabeled: Any, X: Any, loss: Loss, scoring: Scoring) -> Rows:
     """Return the unlabeled rows, or say why they cannot carry this certificate."""
-    if loss.per_group or loss.function or breakdown.positive is not None or breakdown.per_class:
+    if "metrics=" in arguments_of(scoring.metrics):
+        raise NotApplicableError("unlabeled= cannot serve metrics=. Leave one of them out.")
+    if loss.per_group or loss.function or scoring.metrics:
         raise NotApplicableError(
             "unlabeled= cannot serve groups=, positive=, per_class= or a loss of your own. "
             "Leave it out, and deploy the certified model."
@@ -72,7 +75,7 @@ def carried_over(
     if loss.tolerance is not None:
         loss = replace(loss, tolerance=loss.tolerance * _GAP_SHARE)
     gaps = loss.gaps(first, second)
-    score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, Breakdown(), loss.is_rate, seed)
+    score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, Scoring(), loss.is_rate, seed)
     words = (
         "The model returned was refitted on every row. Its disagreement with a first model on "
         f"{counted(len(gaps), 'unlabeled row')} was {percent(inequalities.observed(score))}. "

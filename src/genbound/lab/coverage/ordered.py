@@ -18,10 +18,11 @@ from genbound.lab.coverage.cell import Cell, Way
 from genbound.lab.coverage.problems import problem
 from genbound.lab.coverage.truth import Check, checked
 from genbound.results.certificate import Certificate
+from genbound.results.request import Request
 from genbound.results.types import Array
 from genbound.workflows.certify import certify, certify_table
 from genbound.workflows.predictions import certify_batches, certify_predictions
-from genbound.workflows.request import Request, as_request
+from genbound.workflows.request import as_request
 
 DEFAULT_DELTA = 0.05
 _N_COPIES = 8
@@ -86,7 +87,7 @@ def sorted_losses(cell: Cell, rng: Generator) -> list[Check]:
         certificate = certify_predictions(y, predicted, groups=groups, inequality=inequality)
     else:
         request = _defaults(groups=groups, inequality=inequality)
-        in_order = replace(request, breakdown=replace(request.breakdown, shuffled=True))
+        in_order = replace(request, first_release=True)
         certificate = certify_batches([(y, predicted, groups)], in_order)
     return [Check(certificate.bound, rate)]
 
@@ -96,7 +97,7 @@ def _certified(cell: Cell, X: Any, y: Array, groups: Array | None = None) -> Cer
         return certify(cell.estimator, X, y, groups=groups)
     request = replace(_defaults(groups=groups), shuffle_key=0)
     # The campaign expects a certificate to name the cell's route.
-    return replace(certify_table(cell.estimator, X, y, groups, request, "auto"), route=cell.route)
+    return replace(certify_table(cell.estimator, X, y, groups, request), route=cell.route)
 
 
 def ordered_cells(route: str) -> list[Cell]:

@@ -12,8 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import PolynomialFeatures
 
 from genbound.data.frames import indexable
-from genbound.data.labels import as_labels, check_classes, coded, needs_codes
-from genbound.data.sample import as_features
+from genbound.data.labels import check_classes, coded, needs_codes
 from genbound.data.split import Rows, Streams
 from genbound.lab.stability.losses import RowLoss, is_stable, row_loss
 from genbound.models import presets
@@ -25,9 +24,10 @@ from genbound.models.preprocessing import is_stateless
 from genbound.models.validation import check_trainable, predicts_numbers, refuse_class_settings
 from genbound.results.arguments import one_of, whole
 from genbound.results.errors import InputError
+from genbound.results.request import Request
 from genbound.results.text import counted, listed, quoted
 from genbound.routes.freezing import PREPROCESSING_SHARE
-from genbound.workflows.request import Request
+from genbound.workflows.request import read_sample
 
 _SPARE_SHARE = 0.25
 _LEAST_DESIGN_ROWS = 2
@@ -74,10 +74,8 @@ def start(
     if not is_preset:
         check_trainable(estimator)
     kind = presets.only_regresses(estimator) if is_preset else predicts_numbers(estimator)
-    labels = as_labels(y)
-    X = as_features(X, len(labels))
-    regression = request.is_regression(labels, kind)
-    labels = request.targets(labels, regression)
+    sample = read_sample(request, X, y, regressor=kind)
+    X, labels, regression = sample.X, sample.y, sample.regression
     streams = Streams.of(request.seed)
     order = streams.shuffling.permutation(len(labels))
     if not regression:

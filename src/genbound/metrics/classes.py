@@ -1,0 +1,122 @@
+"""Metrics about one class.
+
+Each follows from the share of errors among some cases. Given how many rows are such cases, the
+errors among them are binomial. See docs/proofs/test-sets.md.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from genbound.data.labels import is_label, plain
+from genbound.results.claim import CASES
+from genbound.results.errors import InputError
+from genbound.results.metric import Metric
+from genbound.results.text import quoted
+
+_Marks: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class ClassMetric(Metric):
+    """A metric that tells the class `label` from all the others."""
+
+    label: Any
+
+    side, is_rate, task = "lower", True, "classification"
+
+    def __post_init__(self) -> None:
+        if self.label is None and not isinstance(self, _OfEachClass):
+            raise InputError(f"{type(self).__name__} needs the class that it is about.")
+        if np.ndim(self.label) and not isinstance(self.label, tuple):
+            raise InputError(f"positive= names one class; got {quoted(self.label)}.")
+
+    def losses(self, y: NDArray[Any], predicted: NDArray[Any]) -> _Marks:
+        return np.asarray(is_label(y, self.label) != is_label(predicted, self.label))
+
+    def cases(self, y: NDArray[Any], predicted: NDArray[Any]) -> _Marks:
+        actual, called = is_label(y, self.label), is_label(predicted, self.label)
+        return self._cases(actual, called, pd.isna(predicted))
+
+    def for_classes(self, y: NDArray[Any], predicted: NDArray[Any]) -> list[Self]:
+        """Return the metric for each class that it stands for on these rows."""
+        return [self]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} for {quoted(plain(self.label))}"
+
+    @property
+    def _which(self) -> str:
+        return f" {CASES[self.name]} {quoted(plain(self.label))}"
+
+    @abstractmethod
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks: ...
+
+
+@dataclass(frozen=True)
+class _OfEachClass(ClassMetric):
+    """The classes are read from the one column on which the metric's proof conditions."""
+
+    label: Any = None
+
+    def for_classes(self, y: NDArray[Any], predicted: NDArray[Any]) -> list[Self]:
+        if self.label is not None:
+            return [self]
+        seen = pd.Series(self._column(y, predicted)).dropna().unique()
+        return [replace(self, label=label) for label in sorted(seen, key=str)]
+
+    @abstractmethod
+    def _column(self, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[Any]: ...
+
+
+class Sensitivity(ClassMetric):
+    """The share of the cases of class `label` that the model finds."""
+
+    name = "sensitivity"
+
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
+        return actual
+
+
+class Specificity(ClassMetric):
+    """The share of the cases outside class `label` that the model does not put in it."""
+
+    name = "specificity"
+
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
+        return ~actual
+
+
+class Recall(_OfEachClass):
+    """The sensitivity for class `label`, or without one, for each class among the labels."""
+
+    name = "recall"
+
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
+        return actual
+
+    def _column(self, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[Any]:
+        return y
+
+
+class Precision(_OfEachClass):
+    """The share of right answers among those of class `label`, or of each class predicted."""
+
+    name = "precision"
+
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
+        return called
+
+    def _column(self, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[Any]:
+        return predicted
+
+
+# The metrics that a name stands for, in `metrics=` and in a saved run.
+BY_NAME: dict[str, type[ClassMetric]] = {
+    kind.name: kind for kind in (Sensitivity, Specificity, Recall, Precision)
+}

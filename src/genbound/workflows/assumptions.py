@@ -1,0 +1,122 @@
+"""The assumptions that every route shares, and notes that help a reader judge a bound."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from genbound.data.labels import coded
+from genbound.metrics.asking import is_of_each_class
+from genbound.models.validation import (
+    opaque_parts,
+)
+from genbound.results.assumption import Assumption
+from genbound.results.metric import Loss
+from genbound.results.request import Request
+from genbound.results.text import counted, listed, number_toward, quoted
+
+_INDEPENDENT_ROWS = Assumption(
+    "independent-rows",
+    "assumed",
+    "The rows are independent draws from the source that new cases will come from: no "
+    "drift, no copied rows, one row for each subject.",
+)
+_INDEPENDENT_GROUPS = Assumption(
+    "independent-groups",
+    "assumed",
+    "The groups are independent draws from the source that new groups will come from, and "
+    "each is given whole. The rows within a group may depend on each other.",
+)
+_SCHEMA = Assumption(
+    "column-schema",
+    "assumed",
+    "New cases will have these columns, and any other sample would have been read alike: the same "
+    "task, types, gaps and identifiers. Rows left out for lack of a label are like the others. No "
+    "column came scaled, filled in or ranked using the whole table.",
+)
+_ROW_BY_ROW = Assumption(
+    "row-by-row",
+    "assumed",
+    "The model is used as returned, without refitting, and predicts each row on its own.",
+)
+_CLASSES_FIXED = Assumption(
+    "classes-per-group",
+    "assumed",
+    "Any other sample of groups would have given claims about the same classes.",
+)
+_ARRIVAL_ORDER = Assumption(
+    "arrival-order",
+    "assumed",
+    "The rows are in the order in which they arrived. Later looks only append rows, and keep "
+    "the model and every setting.",
+)
+
+
+def shared_assumptions(request: Request) -> list[Assumption]:
+    """List what every certificate needs, whichever route ran."""
+    attempts = (
+        "No earlier result on these rows guided the choice of columns, model, method or seed."
+        if request.n_candidates == 1
+        else f"This run is one of at most {request.n_candidates:,} on these rows, all fixed "
+        "before any result was seen."
+    )
+    assumptions = [
+        _INDEPENDENT_GROUPS if request.per_group else _INDEPENDENT_ROWS,
+        _SCHEMA,
+        Assumption("no-earlier-attempts", "assumed", attempts),
+        _ROW_BY_ROW,
+    ]
+    if request.per_group and any(map(is_of_each_class, request.metrics)):
+        assumptions.append(_CLASSES_FIXED)
+    if request.inequality == "anytime":
+        assumptions.append(_ARRIVAL_ORDER)
+    return assumptions
+
+
+def clipping_notes(loss: Loss, n_clipped: int, n_rows: int) -> list[str]:
+    """Say how many evidence rows had a loss above `loss_max`."""
+    if not n_clipped:
+        return []
+    most = number_toward(loss.loss_max, -1, digits=15)
+    return [
+        f"The loss was clipped at {most} on {n_clipped:,} of {counted(n_rows, 'evidence row')}. "
+        "The bound is on the clipped loss, so the full mean may be larger than it."
+    ]
+
+
+def training_assumptions(estimator: BaseEstimator, n_design: int) -> list[Assumption]:
+    """List what a certificate needs when genbound trained the model."""
+    assumptions = []
+    if n_design:
+        statement = "The design rows, which may choose and train anything, were never evidence."
+        assumptions.append(Assumption("design-rows", "enforced", statement))
+    if opaque := opaque_parts(estimator):
+        statement = (
+            f"The parts that genbound cannot see into ({', '.join(opaque)}) bring nothing that "
+            "was learnt from these rows."
+        )
+        assumptions.append(Assumption("opaque-parts", "assumed", statement))
+    return assumptions
+
+
+def class_notes(model: Any, labels: NDArray[Any], bound: float, loss: Loss) -> list[str]:
+    """Point out classes that the model lacks, and a bound that a constant guess would meet."""
+    codes, classes = coded(labels, np.arange(len(labels)))
+    sizes = np.bincount(codes)
+    found = []
+    known = set(getattr(model, "classes_", classes))
+    if lacking := [i for i, label in enumerate(classes) if label not in known]:
+        found.append(
+            f"The model never predicts {listed(classes[lacking])} "
+            f"({counted(int(sizes[lacking].sum()), 'row')}): its training rows held too few to "
+            "learn from. Such cases count as errors, and the bound includes them."
+        )
+    constant_error = 1 - sizes.max() / len(labels)
+    if constant_error <= bound < 1 and not loss.per_group:
+        found.append(
+            f"Always answering {quoted(classes[sizes.argmax()])} is wrong on about "
+            f"{constant_error:.1%} of these rows. The bound does not show that the model is "
+            "better than that."
+        )
+    return found
