@@ -6,6 +6,7 @@ errors among them are binomial. See docs/proofs/test-sets.md.
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -116,7 +117,31 @@ class Precision(_OfEachClass):
         return predicted
 
 
+class F1(ClassMetric):
+    """The harmonic mean of the precision and the recall for class `label`.
+
+    Among the cases that are of the class or predicted as it, let `J` be the share that are both.
+    F1 is `2J / (1 + J)`, which rises with `J`, so one binomial bound serves.
+    """
+
+    name, takes_groups = "f1", False
+
+    def value(self, mean_loss: Fraction) -> Fraction:
+        return 2 * (1 - mean_loss) / (2 - mean_loss)
+
+    @property
+    def title(self) -> str:
+        return f"F1 for {quoted(plain(self.label))}"
+
+    @property
+    def _which(self) -> str:
+        return " of that class or predicted as it"
+
+    def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
+        return actual | called | missing
+
+
 # The metrics that a name stands for, in `metrics=` and in a saved run.
 BY_NAME: dict[str, type[ClassMetric]] = {
-    kind.name: kind for kind in (Sensitivity, Specificity, Recall, Precision)
+    kind.name: kind for kind in (Sensitivity, Specificity, Recall, Precision, F1)
 }

@@ -97,6 +97,7 @@ _TEST_SETS = (
     *cells("holdout", refitted, _SMALL_TREE, 150, "noisy"),
     *cells("holdout", heldout, _TREE, 300, "noisy imbalanced", positive=1),
     *cells("holdout", predicted, _TREE, 300, "coin-flip", positive=1),
+    *cells("holdout", predicted, _TREE, 300, "noisy imbalanced", metrics=("f1",)),
     *cells("holdout", predicted, _REGRESSOR, 300, _REGRESSION, **_SQUARED),
     *cells("holdout", predicted, Ridge(), 300, _REGRESSION, inequality="bernstein", **_ABSOLUTE),
     *cells("holdout", predicted, Ridge(), 300, _REGRESSION, inequality="chernoff", **_ABSOLUTE),

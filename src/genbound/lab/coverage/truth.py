@@ -8,7 +8,7 @@ import numpy as np
 from genbound.lab.coverage.problems import Problem
 from genbound.models.snapshots import RandomSnapshot
 from genbound.results.certificate import Certificate
-from genbound.results.claim import ClassClaim
+from genbound.results.claim import Claim
 from genbound.results.metric import Loss
 from genbound.results.types import Array
 
@@ -34,12 +34,12 @@ class Check:
 def checked(certificate: Certificate, problem: Problem, model: Any = None) -> Check:
     """Set a certificate against the truth about its own model, or `model` if it has none."""
     model = model if certificate.model is None else certificate.model
-    loss, claims = certificate.loss, certificate.class_claims
+    loss, claims = certificate.loss, certificate.further_claims
     return Check(
         bound=certificate.bound / loss.loss_max,
         risk=risk(model, problem, loss) / loss.loss_max,
         route=certificate.route,
-        classes_hold=all(c.lower <= measure(c, model, problem) + _ROUNDING for c in claims),
+        classes_hold=all(c.bound <= measure(c, model, problem) + _ROUNDING for c in claims),
     )
 
 
@@ -56,12 +56,15 @@ def risk(model: Any, problem: Problem, loss: Loss) -> float:
     return float((problem.chances * losses).sum())
 
 
-def measure(claim: ClassClaim, model: Any, problem: Problem) -> float:
+def measure(claim: Claim, model: Any, problem: Problem) -> float:
     """Return the share that a claim bounds. A claim about cases that never occur is not false."""
     truly, called = np.broadcast_arrays(
         problem.targets == claim.label, _answers(model, problem) == claim.label
     )
-    cases = {"specificity": ~truly, "precision": called}.get(claim.measure, truly)
+    if claim.metric == "f1":
+        total = problem.chances[truly].sum() + problem.chances[called].sum()
+        return float(2 * problem.chances[truly & called].sum() / total) if total else 1.0
+    cases = {"specificity": ~truly, "precision": called}.get(claim.metric, truly)
     total = problem.chances[cases].sum()
     return float(problem.chances[cases & (truly == called)].sum() / total) if total else 1.0
 
