@@ -127,6 +127,9 @@ class Certificate:
             raise KeyError(f"There are several claims on {metric!r}. Pick one from claims.")
         return found[0]
 
+    # Without this, Python would iterate by asking for the claims 0, 1, 2 and so on.
+    __iter__ = None
+
     @property
     def risk(self) -> str:
         """What is bounded: "error rate", "miss rate" or "clipped loss", or its mean per group."""
