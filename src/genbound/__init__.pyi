@@ -16,9 +16,9 @@ from .results.comparison import Comparison as Comparison
 from .results.errors import InputError as InputError
 from .results.errors import NotApplicableError as NotApplicableError
 from .results.quantity import Quantity as Quantity
+from .runs.checks import Verification as Verification
 from .runs.loading import load as load
 from .runs.saving import save as save
-from .runs.verification import Verification as Verification
 from .runs.verifying import verify as verify
 from .workflows.certify import certify as certify
 from .workflows.compare import compare as compare

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
-from genbound.runs.audit import recount
+from genbound.runs.recount import recount
 from problems import misses_too_often
 
 RNG = np.random.default_rng(0)

@@ -23,7 +23,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound import InputError, bounds, certify_heldout, certify_predictions
-from genbound.runs.audit import recount
+from genbound.runs.recount import recount
 
 pytestmark = pytest.mark.filterwarnings("error:The model may have been trained")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from genbound import InputError, bounds, certify_predictions
-from genbound.runs.audit import recount_predictions
+from genbound.runs.recount import recount_predictions
 from genbound.workflows import predictions as module
 from genbound.workflows.request import as_request
 from problems import misses_too_often

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from genbound import InputError, NotApplicableError, bounds, certify
 from genbound.models.presets import REGRESSORS
 from genbound.routes.registry import METHODS
-from genbound.runs.audit import recount
+from genbound.runs.recount import recount
 from problems import CLOSED_BOX, Lottery, Memoriser, misses_too_often
 
 X, Y = make_classification(300, 5, random_state=0)

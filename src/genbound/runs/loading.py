@@ -10,11 +10,10 @@ from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 from genbound.runs import folder, model_file
-from genbound.runs.arithmetic import arithmetic_checks, reworded
+from genbound.runs.checks import Check, arithmetic_checks, reworded
 from genbound.runs.fingerprints import of_bytes
 from genbound.runs.folder import CERTIFICATE, EARLIER, MODEL, REPORT
 from genbound.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
-from genbound.runs.verification import Check
 
 _CUT_OFF = (
     "A later save in this folder was cut off. This is the run from before it, read from the copy "

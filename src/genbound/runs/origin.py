@@ -142,8 +142,8 @@ def first_step(model: Any) -> Any:
     """Return the part of a model that reads the raw rows."""
     while isinstance(model, Wrapper | RandomSnapshot):
         model = model.estimator if isinstance(model, Wrapper) else model.snapshots[-1]
-    front, last = preprocessing_and_last(model)
-    return front[0][1] if front else last
+    steps, last = preprocessing_and_last(model)
+    return steps[0][1] if steps else last
 
 
 def readings_in(model: Any) -> dict[Any, str]:

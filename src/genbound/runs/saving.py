@@ -13,7 +13,7 @@ from genbound.results.comparison import Comparison
 from genbound.results.errors import InputError
 from genbound.routes.registry import ROUTES
 from genbound.runs import folder, model_file
-from genbound.runs.arithmetic import arithmetic_checks
+from genbound.runs.checks import arithmetic_checks
 from genbound.runs.fingerprints import of_bytes
 from genbound.runs.folder import CERTIFICATE, MODEL, REPORT
 from genbound.runs.json_text import json_text

@@ -14,12 +14,11 @@ from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import listed
 from genbound.routes.route import Evidence
 from genbound.runs import fingerprints
-from genbound.runs.arithmetic import compared
-from genbound.runs.audit import recount, recount_predictions
+from genbound.runs.checks import Check, Verification, compared
 from genbound.runs.loading import Run
 from genbound.runs.model_file import cause
 from genbound.runs.origin import is_given
-from genbound.runs.verification import Check, Verification
+from genbound.runs.recount import recount, recount_predictions
 from genbound.tables.options import Form
 from genbound.tables.predictions import opened_predictions
 from genbound.tables.schema import Dense, as_schema

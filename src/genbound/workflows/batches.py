@@ -20,7 +20,7 @@ Batch: TypeAlias = tuple[Any, Any, Any]
 MOST_HELD = 500_000
 
 
-def checked(batch: Batch) -> Batch:
+def as_vectors(batch: Batch) -> Batch:
     """Return a batch as vectors of one length, or refuse it."""
     y, predicted = as_labels(batch[0], "y_true"), as_labels(batch[1], "y_pred", gaps=True)
     groups = None if batch[2] is None else as_labels(batch[2], "groups")

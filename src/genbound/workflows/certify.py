@@ -150,6 +150,10 @@ def certify_table(
             "inequality='anytime', pass a fixed model to certify_heldout."
         )
     setup = set_up(estimator, X, y, groups, request, method, side)
-    if isinstance(estimator, str) and estimator == presets.AUTO and method in selection.METHODS:
+    if (
+        isinstance(estimator, str)
+        and estimator == presets.AUTO
+        and method in selection.SIZE_METHODS
+    ):
         return best_tree(setup, method, request, unlabeled)
     return certified(setup, method, request, unlabeled)

@@ -184,8 +184,8 @@ def set_up(
     loss, notes = request.loss or ZERO_ONE, presets.notes(whole)
     if regression and request.loss is None:
         request.progress("Choosing a tolerance", 0, 1)
-        loss = selection.from_pilot(whole.estimators[0] if is_list else whole, split)
-        notes.append(selection.NOTE)
+        loss = selection.tolerance_from_pilot(whole.estimators[0] if is_list else whole, split)
+        notes.append(selection.TOLERANCE_NOTE)
     job = Job(
         estimator=whole,
         split=split,

@@ -165,8 +165,8 @@ loss_max, inequality, task
         design, evidence = (rows[at] for at in parts)
         keyed = {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
-        asked = selection.from_errors(design.y, predictions(models[0], design))
-        notes += [*shuffle.notes, selection.NOTE]
+        asked = selection.tolerance_from_errors(design.y, predictions(models[0], design))
+        notes += [*shuffle.notes, selection.TOLERANCE_NOTE]
     elif not regression and request.loss is None:
         probed = predictions(models[0], rows[:_N_PROBED])
         refuse_other_kinds(labels, probed)

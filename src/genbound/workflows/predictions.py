@@ -25,7 +25,7 @@ from genbound.routes.route import Finding
 from genbound.routes.tally import condensed, tallied_evidence, tally
 from genbound.workflows import selection
 from genbound.workflows.assumptions import clipping_notes
-from genbound.workflows.batches import MOST_HELD, Batch, checked, held, refuse_other_kinds, typed
+from genbound.workflows.batches import MOST_HELD, Batch, as_vectors, held, refuse_other_kinds, typed
 from genbound.workflows.engine import certificate_of
 from genbound.workflows.request import (
     as_request,
@@ -126,7 +126,7 @@ def certify_batches(
 
     `side` and `indexes` are as for a `Sample`. `side` is called once the batches have been read.
     """
-    rest = map(checked, batches)
+    rest = map(as_vectors, batches)
     first, more = held(rest)
     regression = is_regression(request, first[0])
     if not regression and request.loss is None:
@@ -141,9 +141,9 @@ def certify_batches(
                 f"With over {MOST_HELD:,} rows, name a tolerance, or a loss and its largest value."
             )
         shuffle, design, tested = selection.set_aside(replace(sample, X=predicted), request)
-        loss = selection.from_errors(y[design], predicted[design])
+        loss = selection.tolerance_from_errors(y[design], predicted[design])
         first = (y[tested], predicted[tested], None if groups is None else groups[tested])
-        notes, keyed = [*shuffle.notes, selection.NOTE], {"shuffle_key": shuffle.key}
+        notes, keyed = [*shuffle.notes, selection.TOLERANCE_NOTE], {"shuffle_key": shuffle.key}
         assumptions.append(shuffle.assumption)
     n_design = len(y) - len(tested)
     loss = with_unit(request, loss)

@@ -47,7 +47,7 @@ _SUITED = {
 }
 _N_FOLDS = 5
 _ENOUGH_SCORED_ROWS = 1_500
-_MOST_CONTEST_ROWS = 30_000
+_MOST_VALIDATED_ROWS = 30_000
 
 
 def best_preset(
@@ -69,7 +69,7 @@ def best_preset(
         suited = _SUITED.get(method or "")
         return suited if suited in known else next(iter(known))
     design = split.design(_DESIGN_SHARE)
-    rows = design[:_MOST_CONTEST_ROWS]
+    rows = design[:_MOST_VALIDATED_ROWS]
     units = np.arange(len(rows)) if rows.groups is None else _ranks(rows.groups)
     n_folds = min(_N_FOLDS, math.ceil(_N_FOLDS * _ENOUGH_SCORED_ROWS / len(rows)), units[-1] + 1)
     names = [
@@ -109,14 +109,14 @@ _PILOT_SHARE = 0.3
 _TEST_ROWS_SHARE = 0.2
 _MOST_PILOT_ROWS = 15_000
 
-NOTE = (
+TOLERANCE_NOTE = (
     "No tolerance was given, so it was taken from design rows: about "
     f"{_COVERED:.0%} of the errors there were within it. To certify the error that matters to "
     "you, name a tolerance."
 )
 
 
-def from_errors(y: NDArray[Any], predicted: NDArray[Any]) -> Loss:
+def tolerance_from_errors(y: NDArray[Any], predicted: NDArray[Any]) -> Loss:
     """Return the miss rate beyond a round number that covers most of these errors."""
     errors = np.abs(y - np.asarray(predicted, dtype=np.float64))
     finite = errors[np.isfinite(errors)]
@@ -139,13 +139,13 @@ def set_aside(
     return shuffle, design.positions, split.evidence().positions
 
 
-def from_pilot(estimator: BaseEstimator, split: Split) -> Loss:
+def tolerance_from_pilot(estimator: BaseEstimator, split: Split) -> Loss:
     """Train on two thirds of some design rows, and take the tolerance from the others."""
     rows = split.design(_PILOT_SHARE)[:_MOST_PILOT_ROWS]
     cut = 2 * len(rows) // 3
     if (predicted := pilot(estimator, rows[:cut], rows[cut:])) is None:
-        return from_errors(rows.y, np.median(rows.y))
-    return from_errors(rows[cut:].y, predicted)
+        return tolerance_from_errors(rows.y, np.median(rows.y))
+    return tolerance_from_errors(rows[cut:].y, predicted)
 
 
 # Trying a model at growing sizes, and keeping the certificate with the least bound.
@@ -156,7 +156,7 @@ SIZES = {
     DEGREE: (1, 2, 3, 4, 5, 6),
 }
 # The methods whose ledger pays for every number of leaves.
-METHODS = ("vc", "occam")
+SIZE_METHODS = ("vc", "occam")
 # The default sizes end after this many in a row that bring no better bound.
 _PATIENCE = {LEAVES: 6, DEGREE: 2}
 

@@ -26,7 +26,7 @@ from genbound.routes.route import Job
 from genbound.workflows.certify import certify_table
 from genbound.workflows.engine import set_up
 from genbound.workflows.request import as_request, check_method
-from genbound.workflows.selection import DEGREE, LEAVES, METHODS, SIZES, least_bound
+from genbound.workflows.selection import DEGREE, LEAVES, SIZE_METHODS, SIZES, least_bound
 
 # The default degrees end before one whose monomials would fill this many cells.
 _MOST_CELLS = 10**8
@@ -78,7 +78,7 @@ def minimize_bound(
     >>> certificate.evidence["size"], certificate.bound < 0.04
     (2, True)
     """
-    check_method(method, METHODS)
+    check_method(method, SIZE_METHODS)
     request = as_request(
         method=method,
         delta=delta,
@@ -108,8 +108,8 @@ def _route_pays(job: Job, part: BaseEstimator, method: str) -> bool:
     """Say, from settings and column types alone, whether each run's ledger pays for every size."""
     if type(part) is not PolynomialFeatures:
         return True
-    front = preprocessing_and_last(job.estimator)[0]
-    return method == "vc" and not should_freeze(job, "sums") and not hides_degree(front)
+    steps = preprocessing_and_last(job.estimator)[0]
+    return method == "vc" and not should_freeze(job, "sums") and not hides_degree(steps)
 
 
 def _with_size(estimator: Any, X: Any) -> tuple[BaseEstimator, BaseEstimator, str]:
@@ -122,7 +122,7 @@ def _with_size(estimator: Any, X: Any) -> tuple[BaseEstimator, BaseEstimator, st
             "minimize_bound does the searching itself. Pass it the estimator without the search."
         )
     model = clone(estimator)
-    front, last = preprocessing_and_last(model)
+    steps, last = preprocessing_and_last(model)
     if type(last) in TREES:
         return model, last, LEAVES
     if type(last) in SVCS and last.kernel == "poly":
@@ -138,7 +138,7 @@ def _with_size(estimator: Any, X: Any) -> tuple[BaseEstimator, BaseEstimator, st
     if powers:
         return model, powers[0], DEGREE
     added = PolynomialFeatures(include_bias=False)
-    return joined([*front, ("powers", added)], last), added, DEGREE
+    return joined([*steps, ("powers", added)], last), added, DEGREE
 
 
 def _as_sizes(sizes: Any, setting: str) -> tuple[int, ...]:

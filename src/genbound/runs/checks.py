@@ -1,22 +1,23 @@
-"""Deriving a saved certificate's numbers and wording again from its evidence."""
+"""Checks and their outcome, with those that derive a saved certificate again from its evidence."""
 
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from genbound.results.certificate import FORMAT_VERSION, Certificate
 from genbound.results.claim import as_class_claims
 from genbound.results.ledger import Ledger
-from genbound.results.text import listed, quoted
+from genbound.results.text import bulleted, listed, quoted, wrapped
 from genbound.routes.registry import ROUTES
 from genbound.runs.model_file import cause
 from genbound.runs.record import Record
 from genbound.runs.request import Unsaved
-from genbound.runs.verification import Check
 from genbound.workflows.accounting import account_of
+
+Status: TypeAlias = Literal["passed", "failed", "not-checked"]
 
 # Special functions differ between platforms in their last digits.
 _LAST_DIGITS = 1e-9
@@ -33,6 +34,80 @@ _NUMBERS = {
         "They follow from the evidence.",
     ),
 }
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that was compared, how it went, and a sentence that says so."""
+
+    name: str
+    status: Status
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What `verify` found. It is true if no check failed.
+
+    Attributes
+    ----------
+    claim : str
+        The claim as it is saved.
+    checks : tuple of Check
+        Each has a `name`, a `status` ("passed", "failed" or "not-checked") and a `detail`.
+    notes : tuple of str
+        What else a reader should know, such as library versions that differ.
+    """
+
+    claim: str
+    checks: tuple[Check, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> tuple[str, ...]:
+        """The names of the checks that failed."""
+        return self._named("failed")
+
+    @property
+    def not_checked(self) -> tuple[str, ...]:
+        """The names of the checks that could not be made."""
+        return self._named("not-checked")
+
+    @property
+    def ok(self) -> bool:
+        """Whether no check failed."""
+        return not self.failed
+
+    def _named(self, status: Status) -> tuple[str, ...]:
+        return tuple(check.name for check in self.checks if check.status == status)
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in a line."""
+        if self.failed:
+            return f"The run does not verify. Failed: {', '.join(self.failed)}."
+        if self.not_checked:
+            return f"No check failed. Not checked: {', '.join(self.not_checked)}."
+        return "Every check passed."
+
+    def summary(self) -> str:
+        """The verdict, then each check, as text for a terminal."""
+        sections = {"Claim": [self.claim] if self.ok else []}
+        for status in ("failed", "not-checked", "passed"):
+            lines = [f"{c.name}: {c.detail}" for c in self.checks if c.status == status]
+            sections[status.replace("-", " ").capitalize()] = lines
+        return "\n\n".join([wrapped(self.verdict), *bulleted({**sections, "Notes": self.notes})])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that `json` can write."""
+        checks = [asdict(check) for check in self.checks]
+        return {"ok": self.ok, "claim": self.claim, "checks": checks, "notes": list(self.notes)}
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.summary()
 
 
 def arithmetic_checks(record: Record) -> list[Check]:

@@ -22,7 +22,7 @@ from genbound.routes.registry import ROUTES
 from genbound.routes.route import Evidence, FittedJob
 from genbound.runs import format1
 from genbound.runs.request import Unsaved
-from genbound.workflows.batches import Batch, checked, held, typed
+from genbound.workflows.batches import Batch, as_vectors, held, typed
 from genbound.workflows.predictions import certify_batches
 from genbound.workflows.request import read_sample, scoring_of
 
@@ -89,7 +89,7 @@ def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> E
         again = certify_batches(batches, request)
     else:
         # The first release did not save this key. One that it could have used gives the evidence.
-        batch = typed(held(map(checked, batches))[0], request, regression=True)
+        batch = typed(held(map(as_vectors, batches))[0], request, regression=True)
         y, predicted, _ = batch
         table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
         keys = format1.shuffle_keys(table, y, regression=True)
