@@ -17,7 +17,7 @@ from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.request import Request
 from genbound.results.text import counted
-from genbound.routes import inequalities
+from genbound.routes import holdout
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import Evidence, FittedJob
 from genbound.runs import format1
@@ -93,7 +93,7 @@ def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> E
         y, predicted, _ = batch
         table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
         keys = format1.shuffle_keys(table, y, regression=True)
-        observed = inequalities.observed(certificate.evidence)
+        observed = holdout.observed(certificate.evidence)
         again = min(
             (certify_batches([batch], replace(request, shuffle_key=key)) for key in keys),
             key=lambda c: (c.loss != certificate.loss, abs(c.terms["observed"] - observed)),

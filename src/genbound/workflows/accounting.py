@@ -15,7 +15,7 @@ from genbound.results.ledger import Ledger
 from genbound.results.metric import Loss, Metric
 from genbound.results.request import Request
 from genbound.results.text import counted, number_toward, quoted
-from genbound.routes import inequalities
+from genbound.routes import holdout
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import Evidence, Route
 
@@ -46,7 +46,7 @@ def account(route: Route, evidence: Evidence, loss: Loss, request: Request) -> A
     ledger = Ledger.divide(request.delta, *_shares(route, evidence, scores, request.n_candidates))
     share = route.bound(evidence, delta=ledger["risk"])
     if "transfer" in evidence:
-        extra = inequalities.upper(evidence["transfer"], delta=ledger["transfer"])
+        extra = holdout.upper(evidence["transfer"], delta=ledger["transfer"])
         share = math.nextafter(share + extra, math.inf)
     if not share <= _NEARLY_ALL:
         bound = loss.loss_max
@@ -83,7 +83,7 @@ def _further_scores(evidence: Evidence, request: Request) -> dict[str, tuple[Met
 
 
 def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Claim:
-    n, mean = score["n_evidence"], Fraction(inequalities.upper(score, delta=delta))
+    n, mean = score["n_evidence"], Fraction(holdout.upper(score, delta=delta))
     best, value, worst = (float(metric.value(Fraction(each))) for each in (0, mean, 1))
     outward = 1 if metric.side == "upper" else -1
     if not outward * best <= outward * value <= outward * worst:
@@ -98,7 +98,7 @@ def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Cl
         label=metric.label if is_of_a_class(metric) else None,
         side=metric.side,
         bound=bound,
-        estimate=float(metric.value(Fraction(inequalities.observed(score)))) if n else None,
+        estimate=float(metric.value(Fraction(holdout.observed(score)))) if n else None,
         n_evidence=n,
         statement=metric.sentence(bound, n, per_group),
     )

@@ -31,7 +31,7 @@ from genbound.results.errors import InputError
 from genbound.results.metric import Loss
 from genbound.results.request import Request, silent
 from genbound.results.text import counted
-from genbound.routes.inequalities import THEOREMS
+from genbound.routes.holdout import THEOREMS
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.registry import find_route, takes_anything
 from genbound.routes.route import Finding, Job, Route

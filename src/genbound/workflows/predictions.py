@@ -20,9 +20,8 @@ from genbound.results.metric import Loss
 from genbound.results.request import Request
 from genbound.results.text import counted
 from genbound.routes import holdout
-from genbound.routes.inequalities import SEQUENTIAL
+from genbound.routes.holdout import SEQUENTIAL, condensed, tallied_evidence, tally
 from genbound.routes.route import Finding
-from genbound.routes.tally import condensed, tallied_evidence, tally
 from genbound.workflows import selection
 from genbound.workflows.assumptions import clipping_notes
 from genbound.workflows.batches import MOST_HELD, Batch, as_vectors, held, refuse_other_kinds, typed

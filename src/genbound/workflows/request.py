@@ -24,7 +24,7 @@ from genbound.results.metric import Loss
 from genbound.results.request import Request, silent
 from genbound.results.text import listed, quoted
 from genbound.results.types import Progress
-from genbound.routes.inequalities import check_inequality
+from genbound.routes.holdout import check_inequality
 from genbound.routes.route import Scoring
 
 _TASKS = ("auto", "classification", "regression")

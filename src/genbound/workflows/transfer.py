@@ -21,7 +21,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
-from genbound.routes import inequalities
+from genbound.routes import holdout
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.route import Finding, Scoring
 
@@ -75,10 +75,10 @@ def carried_over(
     if loss.tolerance is not None:
         loss = replace(loss, tolerance=loss.tolerance * _GAP_SHARE)
     gaps = loss.gaps(first, second)
-    score = inequalities.score(np.ones(len(gaps)), gaps, gaps**2, Scoring(), loss.is_rate, seed)
+    score = holdout.score(np.ones(len(gaps)), gaps, gaps**2, Scoring(), loss.is_rate, seed)
     words = (
         "The model returned was refitted on every row. Its disagreement with a first model on "
-        f"{counted(len(gaps), 'unlabeled row')} was {percent(inequalities.observed(score))}. "
+        f"{counted(len(gaps), 'unlabeled row')} was {percent(holdout.observed(score))}. "
         "The bound adds that to the first model's, to which the evidence rows refer."
     )
     carried = Finding(

@@ -8,7 +8,7 @@ from genbound.models.fitting import train
 from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
-from genbound.routes import holdout, inequalities
+from genbound.routes import holdout
 from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
 
 _FIXED_LIST = Assumption(
@@ -28,7 +28,7 @@ class Candidates(BaseEstimator):  # type: ignore[misc]
 def best_of(jobs: list[FittedJob]) -> Finding:
     """Return the finding about the model with the least mean loss on the evidence."""
     found = [holdout.tested(job) for job in jobs]
-    means = [inequalities.observed(each.evidence) for each in found]
+    means = [holdout.observed(each.evidence) for each in found]
     best = means.index(min(means))
     choice = {"n_listed": len(jobs), "chosen": best}
     return replace(found[best], evidence=found[best].evidence | choice)
