@@ -10,7 +10,7 @@ from scipy import stats
 
 import exact
 from genbound import bounds
-from problems import misses_too_often
+from genbound.lab.coverage.judge import misses_too_often
 
 
 @pytest.mark.parametrize("anytime", [False, True])

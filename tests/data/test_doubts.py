@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
+from genbound.lab.coverage.judge import misses_too_often
 from genbound.workflows import engine
-from problems import misses_too_often
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 TREE, LINEAR = DecisionTreeClassifier(), LogisticRegression()

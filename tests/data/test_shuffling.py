@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
+from genbound.lab.coverage.judge import misses_too_often
 from genbound.runs.recount import recount
-from problems import misses_too_often
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

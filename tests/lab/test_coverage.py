@@ -16,9 +16,9 @@ from genbound.lab.coverage.campaign import CellResult, Trial
 from genbound.lab.coverage.cell import cells, fitted, sorted_rows, trained
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
+from genbound.lab.coverage.judge import misses_too_often
 from genbound.lab.coverage.problems import PROBLEMS, problem
 from genbound.routes.registry import ROUTES
-from problems import misses_too_often
 
 TREE = DecisionTreeClassifier()
 

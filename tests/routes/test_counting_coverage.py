@@ -16,7 +16,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted, minimize_bound
-from problems import Lottery, ever_misses, misses_too_often
+from genbound.lab.coverage.judge import ever_misses, misses_too_often
+from genbound.lab.coverage.truth import error_rate
+from problems import lottery
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -108,7 +110,7 @@ def test_a_model_that_memorises_behind_predict_is_refused(estimator, method):
             certify(child, X, y, method=method)
 
 
-PROBLEM = Lottery(4, noise=0.1)
+PROBLEM = lottery(4, noise=0.1)
 KNOWN_RISK = {
     "vc": functools.partial(certify, DecisionTreeClassifier(), method="vc"),
     "occam": functools.partial(certify, DecisionTreeClassifier(), method="occam"),
@@ -123,8 +125,8 @@ KNOWN_RISK = {
 @pytest.mark.parametrize("case", KNOWN_RISK)
 def test_the_bound_covers_a_known_risk_and_the_training_error_does_not(case):
     rng = np.random.default_rng(0)
-    found = [KNOWN_RISK[case](*PROBLEM.sample(1500, rng), random_state=s) for s in range(25)]
-    risks = np.array([PROBLEM.risk(certificate.model) for certificate in found])
+    found = [KNOWN_RISK[case](*PROBLEM.sample(1500, rng), random_state=s) for s in range(40)]
+    risks = np.array([error_rate(certificate.model, PROBLEM) for certificate in found])
     claims = np.array([certificate.bound for certificate in found])
     assert not ever_misses(claims < risks, detects=0.1)
     assert np.median(claims - risks) < 0.25, "a bound this loose would cover without being right"

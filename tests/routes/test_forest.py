@@ -14,8 +14,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted
+from genbound.lab.coverage.judge import misses_too_often
+from genbound.lab.coverage.truth import error_rate
 from genbound.models.forests import read_forest
-from problems import Lottery, misses_too_often
+from problems import lottery
 
 X, y = make_classification(300, 6, n_informative=4, n_classes=3, class_sep=2, random_state=0)
 FORESTS = [
@@ -159,17 +161,18 @@ def test_preprocessing_fitted_on_the_same_rows_is_refused():
 
 
 @pytest.mark.parametrize(
-    "problem", [Lottery(200, noise=0), Lottery(9, 0.03, n_classes=3), Lottery(4, noise=0.5)]
+    ("n_tickets", "noise", "n_classes"), [(200, 0, 2), (9, 0.03, 3), (4, 0.5, 2)]
 )
-def test_the_bound_covers_the_true_risk_and_needs_its_factor(problem):
+def test_the_bound_covers_the_true_risk_and_needs_its_factor(n_tickets, noise, n_classes):
+    problem = lottery(n_tickets, noise, n_classes)
     rng, forest = np.random.default_rng(0), RandomForestClassifier(3, max_samples=0.5)
     options = {"method": "pac-bayes", "delta": 0.1}
     found = [
         certify(forest, *problem.sample(1200, rng), random_state=s, **options) for s in range(30)
     ]
-    claims, risks = np.array([(c.bound, problem.risk(c.model)) for c in found]).T
+    claims, risks = np.array([(c.bound, error_rate(c.model, problem)) for c in found]).T
     assert not misses_too_often(claims < risks, 0.1)
-    if problem.noise < 0.5:
+    if noise < 0.5:
         assert np.median(claims) < 0.6
     else:
         assert misses_too_often(claims / 4 < risks, 0.1), "without the factor it must be caught"

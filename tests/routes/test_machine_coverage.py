@@ -1,7 +1,6 @@
 """Coverage of the routes for linear and kernel machines, and controls that must be caught."""
 
 import functools
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -13,45 +12,27 @@ from sklearn.svm import SVC, SVR, LinearSVC
 
 import genbound
 from genbound import NotApplicableError, bounds
+from genbound.lab.coverage.judge import ever_misses, misses_too_often
+from genbound.lab.coverage.problems import noisy_labels, noisy_targets
+from genbound.lab.coverage.truth import error_rate, miss_rate
 from genbound.routes.registry import ROUTES
-from problems import ever_misses, misses_too_often
 
 DELTA = 0.1
 N_TRIALS = 20
 METHODS = ["rademacher", "compression", "pac-bayes"]
 
 
-@dataclass(frozen=True)
-class Clouds:
+def clouds(n_points, n_features, distance, noise, n_classes=2):
     """Rows are drawn from a fixed set of points with noisy labels, so they repeat and tie."""
-
-    n_points: int
-    n_features: int
-    distance: float
-    noise: float
-    n_classes: int = 2
-
-    @functools.cached_property
-    def points(self):
-        usual = np.arange(self.n_points) % self.n_classes
-        spread = np.random.default_rng(0).normal(size=(self.n_points, self.n_features))
-        return spread + self.distance * np.eye(self.n_classes, self.n_features)[usual], usual
-
-    def sample(self, n, rng):
-        (X, usual), drawn = self.points, rng.integers(self.n_points, size=n)
-        shift = (rng.random(n) < self.noise) * rng.integers(1, self.n_classes, size=n)
-        return X[drawn], (usual[drawn] + shift) % self.n_classes
-
-    def risk(self, model):
-        X, usual = self.points
-        wrong_anyway = 1 - self.noise / (self.n_classes - 1)
-        return np.where(model.predict(X) == usual, self.noise, wrong_anyway).mean()
+    usual = np.arange(n_points) % n_classes
+    spread = np.random.default_rng(0).normal(size=(n_points, n_features))
+    return noisy_labels(spread + distance * np.eye(n_classes, n_features)[usual], usual, noise)
 
 
 CELLS = {
-    "noisy": (Clouds(40, 2, distance=8, noise=0.08), LinearSVC(loss="hinge"), 400),
-    "three-classes": (Clouds(90, 3, distance=7, noise=0.02, n_classes=3), SVC(gamma=0.03), 300),
-    "coin-flips": (Clouds(500, 60, distance=0, noise=0.5), SVC(gamma=0.05, C=10), 100),
+    "noisy": (clouds(40, 2, distance=8, noise=0.08), LinearSVC(loss="hinge"), 400),
+    "three-classes": (clouds(90, 3, distance=7, noise=0.02, n_classes=3), SVC(gamma=0.03), 300),
+    "coin-flips": (clouds(500, 60, distance=0, noise=0.5), SVC(gamma=0.05, C=10), 100),
 }
 
 
@@ -68,7 +49,7 @@ def trials(cell, method, elsewhere):
             certificates.append(genbound.certify_fitted(model, X, y, **options))
         else:
             certificates.append(genbound.certify(learner, X, y, **options))
-    return certificates, np.array([problem.risk(c.model) for c in certificates])
+    return certificates, np.array([error_rate(c.model, problem) for c in certificates])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -107,14 +88,13 @@ def test_a_prior_that_saw_the_evidence_is_caught(monkeypatch):
 
 def test_the_miss_rate_of_a_regression_is_covered():
     rng, claims, risks = np.random.default_rng(0), [], []
-    x, noise = np.repeat(np.linspace(-3, 3, 40), 9), np.tile([0] * 6 + [0.3, -0.3, 1], 40)
-    X, y = x[:, None], np.sin(x) + noise
+    x = np.linspace(-3, 3, 40)
+    problem = noisy_targets(x[:, None], np.sin(x), [0] * 6 + [0.3, -0.3, 1])
     for seed in range(70):
-        drawn = rng.integers(len(y), size=200)
         options = {"method": "compression", "tolerance": 0.5, "delta": DELTA, "random_state": seed}
-        certificate = genbound.certify(SVR(epsilon=0.45), X[drawn], y[drawn], **options)
+        certificate = genbound.certify(SVR(epsilon=0.45), *problem.sample(200, rng), **options)
         claims.append(certificate.bound)
-        risks.append(np.mean(np.abs(certificate.model.predict(X) - y) > 0.5))
+        risks.append(miss_rate(certificate.model, problem, 0.5))
     assert not misses_too_often(np.less(claims, risks), DELTA, detects=0.35)
     assert np.median(claims) < 0.5
 

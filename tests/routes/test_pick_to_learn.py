@@ -15,11 +15,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.data.split import Rows
+from genbound.lab.coverage.truth import error_rate
 from genbound.models.fitting import train
 from genbound.models.parts import search_winner
 from genbound.routes import pick_to_learn
 from genbound.routes.pick_to_learn import picks_for
-from problems import Lottery, Memoriser
+from problems import Memoriser, lottery
 
 
 class Brittle(Memoriser):
@@ -47,7 +48,7 @@ LEARNERS = {
 def make_rows(seed, noise):
     """Design and evidence rows with many copies, and a class that only the evidence has."""
     rng = np.random.default_rng(seed)
-    X, y = Lottery(len(TICKETS), noise, n_classes=3).sample(N_DESIGN + 50, rng)
+    X, y = lottery(len(TICKETS), noise, n_classes=3).sample(N_DESIGN + 50, rng)
     y[rng.integers(N_DESIGN, len(y), size=2)] = 7
     rows = Rows(X, y, np.arange(len(y)))
     return rows[:N_DESIGN], rows[N_DESIGN:]
@@ -117,14 +118,14 @@ def test_every_copy_of_a_failing_row_is_counted():
 
 
 def test_picked_rows_improve_the_model():
-    problem = Lottery(400, noise=0)
+    problem = lottery(400, noise=0)
     X, y = problem.sample(600, np.random.default_rng(0))
     certificate = genbound.certify(Memoriser(), X, y, method="pick-to-learn")
     picked = certificate.evidence["picked_rows"]
     start = Memoriser().fit(X, y)
     start.memory_ = {t: c for t, c in certificate.model.memory_.items() if t not in X[picked]}
     assert certificate.evidence["n_picked"] > 10
-    assert problem.risk(certificate.model) < problem.risk(start) - 0.02
+    assert error_rate(certificate.model, problem) < error_rate(start, problem) - 0.02
 
 
 @pytest.mark.parametrize("guess", [0, 1, 14, 100, 10**4, 10**8])
@@ -135,7 +136,7 @@ def test_refits_are_few_at_any_size(guess):
 
 
 def test_any_row_can_shape_the_model_even_one_of_a_new_class():
-    X, y = Lottery(2, noise=0).sample(30, np.random.default_rng(0))
+    X, y = lottery(2, noise=0).sample(30, np.random.default_rng(0))
     for row in range(len(y)):
         rows, labels = X.copy(), y.copy()
         rows[row], labels[row] = 5, 9

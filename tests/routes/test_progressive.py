@@ -13,8 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from genbound import NotApplicableError, bounds, certify, certify_fitted
+from genbound.lab.coverage.judge import misses_too_often
+from genbound.lab.coverage.truth import error_rate
 from genbound.models.snapshots import RandomSnapshot
-from problems import Lottery, Memoriser, misses_too_often
+from problems import Memoriser, lottery
 
 X, y = make_blobs(400, centers=[(-2, 0), (2, 0), (0, 4)], random_state=0)
 DELTA = 0.1
@@ -91,32 +93,28 @@ def test_answers_come_back_in_the_order_of_the_rows():
     assert np.array_equal(model.predict(X), y)
 
 
-def snapshot_risks(found, risk):
-    risks = [risk(snapshot) for snapshot in found.model.snapshots]
-    return found.bound, np.average(risks, weights=found.model.block_sizes), risks[0]
-
-
 @pytest.mark.parametrize(
-    "problem", [Lottery(400, noise=0), Lottery(30, 0.15, n_classes=3), Lottery(1000, noise=0.5)]
+    ("n_tickets", "noise", "n_classes"), [(400, 0, 2), (30, 0.15, 3), (1000, 0.5, 2)]
 )
-def test_the_bound_covers_the_mean_risk_but_not_one_snapshot(problem):
-    rng = np.random.default_rng(0)
+def test_the_bound_covers_the_mean_risk_but_not_one_snapshot(n_tickets, noise, n_classes):
+    problem, rng = lottery(n_tickets, noise, n_classes), np.random.default_rng(0)
     found = [progressive(Memoriser(), *problem.sample(600, rng), random_state=s) for s in range(60)]
-    claims, risks, first_risks = np.array([snapshot_risks(c, problem.risk) for c in found]).T
+    claims, risks = np.array([(c.bound, error_rate(c.model, problem)) for c in found]).T
     assert not misses_too_often(claims < risks, DELTA)
     assert np.median(claims - risks) < 0.08
     assert misses_too_often([c.terms["observed"] for c in found] < risks, DELTA)
-    if not problem.noise:
+    if not noise:
+        first_risks = [error_rate(c.model.snapshots[0], problem) for c in found]
         assert misses_too_often(claims < first_risks, DELTA)
 
 
 def test_the_bound_covers_a_clipped_loss():
-    def risk(snapshot):
-        centre = snapshot.constant_.item()
-        return (centre**2 + (10 - centre) ** 2) / 20
+    def risk(model):
+        centres = np.array([snapshot.constant_.item() for snapshot in model.snapshots])
+        return np.average((centres**2 + (10 - centres) ** 2) / 20, weights=model.block_sizes)
 
     rng, options = np.random.default_rng(0), {"loss": "absolute", "loss_max": 10}
     found = [progressive(DummyRegressor(), y=rng.uniform(0, 10, 400), **options) for _ in range(30)]
-    claims, risks, _ = np.array([snapshot_risks(c, risk) for c in found]).T
+    claims, risks = np.array([(c.bound, risk(c.model)) for c in found]).T
     assert not misses_too_often(claims < risks, DELTA)
     assert np.median(claims - risks) < 0.8

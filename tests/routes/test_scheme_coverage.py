@@ -7,6 +7,9 @@ import pytest
 from sklearn.base import RegressorMixin, clone
 
 from genbound import bounds, certify, certify_fitted
+from genbound.lab.coverage.judge import misses_too_often
+from genbound.lab.coverage.problems import noisy_labels
+from genbound.lab.coverage.truth import error_rate
 from genbound.learners import (
     CompressionScheme,
     CondensedNeighbors,
@@ -14,13 +17,19 @@ from genbound.learners import (
     Perceptron,
     RandomSubset,
 )
-from problems import Lottery, misses_too_often
 
 DELTA, N_ROWS, N_TRIALS = 0.1, 120, 30
+
+
+def one_hot(n_tickets, noise, n_classes=2):
+    """Each ticket is a column of its own, so that a linear model can memorise too."""
+    return noisy_labels(np.eye(n_tickets), np.arange(n_tickets) % n_classes, noise)
+
+
 PROBLEMS = {
-    "separable": Lottery(40, noise=0),
-    "noisy": Lottery(6, noise=0.1, n_classes=3),
-    "coin-flips": Lottery(60, noise=0.5),
+    "separable": one_hot(40, noise=0),
+    "noisy": one_hot(6, noise=0.1, n_classes=3),
+    "coin-flips": one_hot(60, noise=0.5),
 }
 SCHEMES = {
     "perceptron": Perceptron(max_iter=2),
@@ -30,24 +39,17 @@ SCHEMES = {
 }
 
 
-class OnOneHot:
-    """Shows a model each ticket as a column of its own, so that a linear one can memorise too."""
-
-    def __init__(self, model, n_tickets):
-        self.predict = lambda tickets: model.predict(np.eye(n_tickets)[tickets[:, 0]])
-
-
 @functools.cache
 def trials(scheme, problem, fitted=False):
     scheme, problem, rng = SCHEMES[scheme], PROBLEMS[problem], np.random.default_rng(0)
     certificates = []
     for seed in range(N_TRIALS):
-        tickets, y = problem.sample(N_ROWS, rng)
+        X, y = problem.sample(N_ROWS, rng)
         by_label = np.argsort(y, kind="stable")
-        X, y = np.eye(problem.n_tickets)[tickets[by_label, 0]], y[by_label]
+        X, y = X[by_label], y[by_label]
         run, model = (certify_fitted, clone(scheme).fit(X, y)) if fitted else (certify, scheme)
         certificates.append(run(model, X, y, method="compression", delta=DELTA, random_state=seed))
-    risks = [problem.risk(OnOneHot(c.model, problem.n_tickets)) for c in certificates]
+    risks = [error_rate(c.model, problem) for c in certificates]
     return certificates, np.array(risks)
 
 

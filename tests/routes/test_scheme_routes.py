@@ -25,7 +25,7 @@ from genbound.learners import (
 from genbound.metrics.losses import ZERO_ONE
 from genbound.routes.registry import ROUTES
 from genbound.routes.route import FittedJob
-from problems import Lottery
+from problems import lottery
 
 X, y = make_blobs(400, centers=[(-2, 0), (2, 0)], random_state=0)
 OURS = [Perceptron(), CondensedNeighbors(), Medoids(), RandomSubset()]
@@ -82,7 +82,7 @@ def after_fitting(estimator, X=X, y=y):
 def test_the_count_holds_every_failing_copy_and_survives_deleting_other_rows(scheme):
     rng = np.random.default_rng(0)
     for _ in range(6):
-        tickets, labels = Lottery(8, noise=0.1, n_classes=3).sample(90, rng)
+        tickets, labels = lottery(8, noise=0.1, n_classes=3).sample(90, rng)
         rows = 0.1 * np.eye(8)[tickets[:, 0]]
         found = after_fitting(scheme, rows, labels)
         counted = found.model.predict(rows) != labels

@@ -8,14 +8,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound import bounds
-from problems import CLOSED_BOX, Lottery, Memoriser, misses_too_often
+from genbound.lab.coverage.judge import misses_too_often
+from genbound.lab.coverage.truth import error_rate
+from problems import CLOSED_BOX, Memoriser, lottery
 
 DELTA = 0.1
 CELLS = {
-    "separable": (Lottery(120, noise=0), Memoriser(), 200),
-    "noisy": (Lottery(30, noise=0.15, n_classes=3), Memoriser(), 200),
-    "coin-flips": (Lottery(1000, noise=0.5), Memoriser(), 200),
-    "tree": (Lottery(60, noise=0.05), DecisionTreeClassifier(), 100),
+    "separable": (lottery(120, noise=0), Memoriser(), 200),
+    "noisy": (lottery(30, noise=0.15, n_classes=3), Memoriser(), 200),
+    "coin-flips": (lottery(1000, noise=0.5), Memoriser(), 200),
+    "tree": (lottery(60, noise=0.05), DecisionTreeClassifier(), 100),
 }
 
 
@@ -32,7 +34,7 @@ def trials(cell, method):
                 learner, X[by_label], y[by_label], method=method, delta=DELTA, random_state=seed
             )
         )
-    return certificates, np.array([problem.risk(c.model) for c in certificates])
+    return certificates, np.array([error_rate(c.model, problem) for c in certificates])
 
 
 @pytest.mark.parametrize("method", ["auto", *CLOSED_BOX])

@@ -2,18 +2,19 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from genbound import bounds, certify, certify_fitted
+from genbound.lab.coverage.judge import ever_misses, misses_too_often
+from genbound.lab.coverage.truth import error_rate, miss_rate
 from genbound.learners import (
     RegularizedClassifier,
     RegularizedRegressor,
     StableSGD,
     StableSGDRegressor,
 )
-from problems import Lottery, ever_misses, misses_too_often
+from problems import lottery, normal_errors
 
 DELTA = 0.2
 # These bounds lie at least seven standard deviations above the risk, so no miss is allowed. That
@@ -50,23 +51,23 @@ def test_coin_flips_that_a_model_memorises_are_not_certified(learner, method, fi
 
 
 @pytest.mark.parametrize(
-    ("learner", "method", "problem"),
+    ("learner", "method", "n_tickets", "noise", "n_classes"),
     [
-        (RegularizedClassifier(**FIXED), "stability", Lottery(4, 0.5)),
-        (RegularizedClassifier(**FIXED), "stability", Lottery(3, 0.1, n_classes=3)),
-        (StableSGD(**FIXED), "sgd-stability", Lottery(2, 0.1)),
+        (RegularizedClassifier(**FIXED), "stability", 4, 0.5, 2),
+        (RegularizedClassifier(**FIXED), "stability", 3, 0.1, 3),
+        (StableSGD(**FIXED), "sgd-stability", 2, 0.1, 2),
     ],
 )
-def test_tuned_classifiers_cover_their_risk(learner, method, problem):
+def test_tuned_classifiers_cover_their_risk(learner, method, n_tickets, noise, n_classes):
     model = make_pipeline(OneHotEncoder(handle_unknown="ignore", sparse_output=False), learner)
-    found = []
+    problem, found = lottery(n_tickets, noise, n_classes), []
     for seed in range(N_TRIALS):
         X, y = problem.sample(3000, np.random.default_rng(seed))
         certificate = certify(model, X, y, method=method, delta=DELTA, random_state=seed)
-        found.append((certificate.bound, problem.risk(certificate.model)))
+        found.append((certificate.bound, error_rate(certificate.model, problem)))
     claimed, risks = np.transpose(found)
     assert not ever_misses(claimed < risks, detects=DETECTS)
-    assert problem.noise == 0.5 or np.median(claimed - risks) < 0.3
+    assert noise == 0.5 or np.median(claimed - risks) < 0.3
 
 
 @pytest.mark.parametrize(
@@ -77,16 +78,11 @@ def test_tuned_classifiers_cover_their_risk(learner, method, problem):
     ],
 )
 def test_tuned_regressors_cover_their_miss_rate(learner, method):
-    points, found = np.array([[-1.0], [1.0]]), []
+    problem, found = normal_errors([-1.0, 1.0]), []
     for seed in range(N_TRIALS):
-        rng = np.random.default_rng(seed)
-        X = rng.choice(points, size=3000)
-        y = X[:, 0] + rng.normal(size=3000)
+        X, y = problem.sample(3000, np.random.default_rng(seed))
         certificate = certify(learner, X, y, method=method, delta=DELTA, tolerance=2)
-        bias = certificate.model.predict(points) - points[:, 0]
-        found.append(
-            (certificate.bound, np.mean(stats.norm.sf(2 - bias) + stats.norm.sf(2 + bias)))
-        )
+        found.append((certificate.bound, miss_rate(certificate.model, problem, 2)))
     claimed, risks = np.transpose(found)
     assert not ever_misses(claimed < risks, detects=DETECTS)
     assert np.median(claimed - risks) < 0.35

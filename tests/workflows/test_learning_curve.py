@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import genbound
-from problems import Lottery, Memoriser
+from problems import Memoriser, lottery
 
 
 def design_share(problem, n, learner=None):
@@ -14,13 +14,13 @@ def design_share(problem, n, learner=None):
 
 
 def test_a_model_that_is_still_learning_gets_more_rows():
-    assert design_share(Lottery(4, noise=0), 2000) <= 0.5
-    assert design_share(Lottery(600, noise=0), 2000) >= 0.7
+    assert design_share(lottery(4, noise=0), 2000) <= 0.5
+    assert design_share(lottery(600, noise=0), 2000) >= 0.7
 
 
 @pytest.mark.parametrize(("n", "learner"), [(50, None), (200, KNeighborsClassifier(30))])
 def test_too_few_rows_for_the_pilots_give_the_usual_split(n, learner):
-    assert design_share(Lottery(4, noise=0), n, learner) == pytest.approx(0.62)
+    assert design_share(lottery(4, noise=0), n, learner) == pytest.approx(0.62)
 
 
 @pytest.mark.usefixtures("one_shuffle")

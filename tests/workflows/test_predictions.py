@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from genbound import InputError, bounds, certify_predictions
+from genbound.lab.coverage.judge import misses_too_often
 from genbound.runs.recount import recount_predictions
 from genbound.workflows import predictions as module
 from genbound.workflows.request import as_request
-from problems import misses_too_often
 
 # 51 true positives, 2 false negatives and 90 true negatives.
 TRUTH = np.repeat([1, 0], [53, 90])

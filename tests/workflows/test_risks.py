@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -10,10 +9,12 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from genbound import InputError, NotApplicableError, bounds, certify
+from genbound.lab.coverage.judge import misses_too_often
+from genbound.lab.coverage.truth import error_rate, miss_rate
 from genbound.models.presets import REGRESSORS
 from genbound.routes.registry import METHODS
 from genbound.runs.recount import recount
-from problems import CLOSED_BOX, Lottery, Memoriser, misses_too_often
+from problems import CLOSED_BOX, Memoriser, lottery, normal_errors
 
 X, Y = make_classification(300, 5, random_state=0)
 AMOUNTS = make_friedman1(300, 5, random_state=0)
@@ -39,11 +40,10 @@ def test_the_tolerance_ignores_the_evidence():
 
 @pytest.mark.parametrize("method", CLOSED_BOX)
 def test_a_miss_rate_is_covered(method):
-    rng = np.random.default_rng(0)
+    problem, rng = normal_errors(range(20)), np.random.default_rng(0)
     missed = []
     for seed in range(80):
-        tickets = rng.integers(20, size=(100, 1))
-        y = tickets[:, 0] + rng.normal(size=100)
+        tickets, y = problem.sample(100, rng)
         certificate = certify(
             DecisionTreeRegressor(),
             tickets,
@@ -53,10 +53,7 @@ def test_a_miss_rate_is_covered(method):
             random_state=seed,
             tolerance=2,
         )
-        bias = certificate.model.predict(np.arange(20)[:, None]) - np.arange(20)
-        missed.append(
-            certificate.bound < np.mean(stats.norm.sf(2 - bias) + stats.norm.sf(2 + bias))
-        )
+        missed.append(certificate.bound < miss_rate(certificate.model, problem, 2))
     assert not misses_too_often(missed, 0.1)
     assert certificate.bound < 0.5
 
@@ -136,7 +133,7 @@ def test_bad_input(estimator, y, settings, message):
 
 
 def test_the_best_of_a_list_is_paid_for():
-    problem, rng = Lottery(1000, noise=0.5), np.random.default_rng(0)
+    problem, rng = lottery(1000, noise=0.5), np.random.default_rng(0)
     trees = [DecisionTreeClassifier(splitter="random", max_depth=4)] * 8
     found = [
         certify(trees, *problem.sample(100, rng), delta=0.1, random_state=s) for s in range(60)
@@ -156,14 +153,14 @@ class Fickle(Memoriser):
 
 @pytest.mark.parametrize("learner", [Memoriser(), Fickle()])
 def test_unlabeled_rows_carry_the_bound_to_the_refit_on_every_row(learner):
-    problem, rng = Lottery(30, noise=0.05), np.random.default_rng(0)
+    problem, rng = lottery(30, noise=0.05), np.random.default_rng(0)
     missed = []
     for seed in range(60):
         rows, y = problem.sample(100, rng)
         unlabeled = problem.sample(300, rng)[0]
         certificate = certify(learner, rows, y, unlabeled=unlabeled, delta=0.1, random_state=seed)
         assert certificate.model.memory_ == learner.fit(rows, y).memory_
-        missed.append(certificate.bound < problem.risk(certificate.model))
+        missed.append(certificate.bound < error_rate(certificate.model, problem))
     assert not misses_too_often(missed, 0.1)
     assert [share.delta for share in certificate.ledger] == [0.05, 0.05]
 

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import stats
 
 from genbound.data.sample import as_seed
+from genbound.lab.coverage import judge
 from genbound.lab.coverage.cell import DELTA, Cell
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
@@ -89,7 +89,7 @@ class CellResult:
         if not issued and not fault:
             fault = f"Every trial was refused. {trials[0].refusal}"
         n_wrong = sum(trial.wrong for trial in trials)
-        p_value = float(stats.binom.sf(n_wrong - 1, len(trials), cell.delta))
+        p_value = judge.p_value(n_wrong, len(trials), cell.delta)
         if control:
             verdict = "caught" if p_value <= level and not fault else "MISSED"
         else:
@@ -160,7 +160,7 @@ class Coverage:
         lines = [_line(route, cells) for route, cells in routes.items()]
         table = aligned({name: [line[name] for line in lines] for name in lines[0]})
         limits = " and ".join(
-            f"from {int(stats.binom.isf(self.level, self.n_trials, delta)) + 1:,} wrong trials on "
+            f"from {judge.critical_count(self.n_trials, delta, self.level):,} wrong trials on "
             f"at delta = {delta}"
             for delta in sorted({cell.delta for cell in self.cells}, reverse=True)
         )

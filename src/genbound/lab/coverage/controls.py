@@ -10,8 +10,7 @@ from genbound import bounds
 from genbound.lab.coverage.cell import DELTA, Cell, cells, grouped_sample, other_model
 from genbound.lab.coverage.ordered import ordered_cells
 from genbound.lab.coverage.problems import problem
-from genbound.lab.coverage.truth import Check, risk
-from genbound.metrics.losses import ZERO_ONE
+from genbound.lab.coverage.truth import Check, error_rate
 from genbound.results.types import Array
 
 _N_MODELS = 10
@@ -67,7 +66,7 @@ def _binomial(errors: Array) -> float:
 
 
 def _claimed(bound: float, model: object, cell: Cell) -> list[Check]:
-    return [Check(float(bound), risk(model, problem(cell.problem), ZERO_ONE))]
+    return [Check(float(bound), error_rate(model, problem(cell.problem)))]
 
 
 _TREE, _STUMP = DecisionTreeClassifier(), DecisionTreeClassifier(max_depth=1)

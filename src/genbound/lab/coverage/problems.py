@@ -39,17 +39,27 @@ def problem(name: str) -> Problem:
     return PROBLEMS[name](np.random.default_rng(0))
 
 
-def _in_unit_ball(points: Array) -> Array:
-    return np.asarray(points / np.linalg.norm(points, axis=1).max())
-
-
-def _labelled(points: Array, usual: Array, noise: float, weights: Any = 1.0) -> Problem:
+def noisy_labels(points: Array, usual: Array, noise: float, weights: Any = 1.0) -> Problem:
     """Give each point its usual label or, with probability `noise`, any other."""
     classes = np.arange(usual.max() + 1)
     chances = np.where(usual[:, None] == classes, 1 - noise, noise / (len(classes) - 1))
     chances *= np.reshape(weights, (-1, 1))
-    targets = np.tile(classes, (len(points), 1))
-    return Problem(_in_unit_ball(points), targets, chances / chances.sum())
+    return Problem(points, np.tile(classes, (len(points), 1)), chances / chances.sum())
+
+
+def noisy_targets(points: Array, means: Array, errors: Array, chances: Any = None) -> Problem:
+    """Add one of the errors to each point's mean. They are equally likely, unless `chances` say."""
+    targets = means[:, None] + errors
+    chances = 1 / targets.shape[1] if chances is None else chances
+    return Problem(points, targets, np.broadcast_to(chances, targets.shape) / len(points))
+
+
+def _labelled(points: Array, usual: Array, noise: float, weights: Any = 1.0) -> Problem:
+    return noisy_labels(_in_unit_ball(points), usual, noise, weights)
+
+
+def _in_unit_ball(points: Array) -> Array:
+    return np.asarray(points / np.linalg.norm(points, axis=1).max())
 
 
 def _two_sides(rng: np.random.Generator, noise: float, share: float = 0.5) -> Problem:
@@ -99,8 +109,7 @@ def _regression(rng: np.random.Generator) -> Problem:
     points = _in_unit_ball(rng.uniform(-1, 1, (_N_POINTS, 2)))
     means = points[:, 0] + 0.3 * points[:, 1] ** 2
     errors = rng.normal(size=(_N_POINTS, 8)) * ([0.08] * 7 + [1.5])
-    chances = np.tile([0.96 / 7] * 7 + [0.04], (_N_POINTS, 1)) / _N_POINTS
-    return Problem(points, means[:, None] + errors, chances)
+    return noisy_targets(points, means, errors, [0.96 / 7] * 7 + [0.04])
 
 
 PROBLEMS: dict[str, Callable[[np.random.Generator], Problem]] = {

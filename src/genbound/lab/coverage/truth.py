@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from genbound.lab.coverage.problems import Problem
+from genbound.metrics.losses import ZERO_ONE, MissRate
 from genbound.models.snapshots import RandomSnapshot
 from genbound.results.certificate import Certificate
 from genbound.results.claim import Claim
@@ -54,6 +55,16 @@ def risk(model: Any, problem: Problem, loss: Loss) -> float:
     else:
         losses = np.minimum(errors ** {"absolute": 1, "squared": 2}[loss.name], loss.loss_max)
     return float((problem.chances * losses).sum())
+
+
+def error_rate(model: Any, problem: Problem) -> float:
+    """Return a classifier's risk in the zero-one loss."""
+    return risk(model, problem, ZERO_ONE)
+
+
+def miss_rate(model: Any, problem: Problem, tolerance: float) -> float:
+    """Return the chance that a regressor's error is above the tolerance."""
+    return risk(model, problem, MissRate(tolerance=tolerance))
 
 
 def measure(claim: Claim, model: Any, problem: Problem) -> float:
