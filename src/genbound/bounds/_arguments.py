@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
+from genbound.results.types import Floats
 
-Floats: TypeAlias = NDArray[np.float64]
 # A float for scalar arguments, else an array of their broadcast shape.
 Bound: TypeAlias = float | Any
 

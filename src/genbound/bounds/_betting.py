@@ -7,8 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genbound.bounds._arguments import Bound, Floats
+from genbound.bounds._arguments import Bound
 from genbound.bounds._formula import in_range, may_overflow, outward, per_row, read
+from genbound.results.types import Floats
 
 # The logarithm of what a gambler wins by betting that the risk is below a value.
 _LogWealth: TypeAlias = Callable[[float], float]

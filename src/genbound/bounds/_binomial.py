@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.bounds._arguments import Bound, Floats, counts, flatten, log_level, require, shaped
+from genbound.bounds._arguments import Bound, counts, flatten, log_level, require, shaped
 from genbound.bounds._binomial_law import Binomial
 from genbound.bounds._kl import kl_root
 from genbound.bounds._newton import rate_above, root_from_above
+from genbound.results.types import Floats
 
 # SciPy's tail loses its digits as it nears the smallest float, about exp(-708).
 _FAR_TAIL = -500.0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from genbound.bounds._arguments import Floats
+from genbound.results.types import Floats
 
 # A generous multiple of the relative error of a few floating-point operations.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.bounds._arguments import Bound, Floats, require, shaped
+from genbound.bounds._arguments import Bound, require, shaped
 from genbound.bounds._binomial import binomial_inverse
 from genbound.bounds._binomial_law import log_choose
 from genbound.bounds._formula import deviation, in_range, may_overflow, outward, read
 from genbound.bounds._kl import kl_inverse
+from genbound.results.types import Floats
 
 
 def sample_compression(

@@ -7,18 +7,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from genbound.bounds._arguments import (
-    Bound,
-    Floats,
-    counts,
-    flatten,
-    log_level,
-    reals,
-    require,
-    shaped,
-)
+from genbound.bounds._arguments import Bound, counts, flatten, log_level, reals, require, shaped
 from genbound.bounds._newton import OUTWARD
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Reader = Callable[[str, ArrayLike], Floats]

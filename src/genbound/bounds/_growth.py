@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.bounds._arguments import Bound, Floats, counts, flatten, require, shaped
+from genbound.bounds._arguments import Bound, counts, flatten, require, shaped
 from genbound.bounds._binomial import binomial_inverse
 from genbound.bounds._binomial_law import cdf_over_pmf, log_choose
 from genbound.bounds._formula import deviation, in_range, may_overflow, outward, read
+from genbound.results.types import Floats
 
 _LOG_2 = float(np.log(2))
 # Below this, SciPy's tail is close to underflow and the terms of the sum fall fast.

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from genbound.bounds._arguments import Bound, Floats, require
+from genbound.bounds._arguments import Bound, require
 from genbound.bounds._binomial_law import ROUNDING, log_choose
 from genbound.bounds._formula import outward, read
 from genbound.bounds._growth import sauer_sum
 from genbound.bounds._kl import kl_rise
+from genbound.results.types import Floats
 
 _GHOSTS_PER_ROW = 4
 # Counts tried at once in each round of the search, shared among the cases.

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genbound.bounds._arguments import Bound, Floats, flatten, reals, require, shaped
+from genbound.bounds._arguments import Bound, flatten, reals, require, shaped
 from genbound.bounds._newton import rate_above, root_from_above
+from genbound.results.types import Floats
 
 _TINY = 1e-300
 # From here on the answer is 1 in double precision.

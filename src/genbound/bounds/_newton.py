@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from genbound.bounds._arguments import Floats
+from genbound.results.types import Floats
 
 # Relative enlargement of every result. It covers the rounding in the last steps; the tests
 # compare the outcome with high-precision values.

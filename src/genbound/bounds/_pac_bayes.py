@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from genbound.bounds._arguments import Bound, Floats, shaped
+from genbound.bounds._arguments import Bound, shaped
 from genbound.bounds._formula import in_range, may_overflow, outward, per_row, read
 from genbound.bounds._kl import kl_inverse
+from genbound.results.types import Floats
 
 
 def pac_bayes_kl(risk: ArrayLike, n: ArrayLike, *, kl: ArrayLike, delta: ArrayLike) -> Bound:

@@ -6,20 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genbound.bounds._arguments import (
-    Bound,
-    Floats,
-    counts,
-    flatten,
-    log_level,
-    reals,
-    require,
-    shaped,
-)
+from genbound.bounds._arguments import Bound, counts, flatten, log_level, reals, require, shaped
 from genbound.bounds._binomial_law import ROUNDING, Binomial, log_choose
 from genbound.bounds._kl import kl_rise
 from genbound.bounds._newton import rate_above, root_from_above
 from genbound.results.errors import InputError
+from genbound.results.types import Floats
 
 # Weights that overshoot 1 by no more than this were meant to add up to 1, and are scaled down.
 _SUM_TOLERANCE = 1e-9

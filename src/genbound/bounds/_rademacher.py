@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genbound.bounds._arguments import Bound, Floats
+from genbound.bounds._arguments import Bound
 from genbound.bounds._formula import deviation, in_range, may_overflow, outward, read
+from genbound.results.types import Floats
 
 
 @may_overflow

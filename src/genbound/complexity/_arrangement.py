@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,13 @@ from scipy import optimize
 
 from genbound.complexity._arrays import Labels, signs, to_mask
 from genbound.complexity._budget import MOST_STEPS, afford
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # With more vectors than this, a rank that is past the budget is not followed by one within it.
 _MOST_INDEPENDENT = 23
 
 # Holds Python integers, which neither round nor overflow.
-Integers: TypeAlias = NDArray[Any]
+Integers: TypeAlias = Array
 
 
 def exact(value: float) -> Fraction:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from genbound.results.errors import InputError
 from genbound.results.text import listed
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # Two classes are -1 and +1. More classes are 0, 1, 2, ...
 Labels: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -71,12 +71,12 @@ def labels(name: str, value: Any, n_classes: int) -> Labels:
     raise InputError(f"{name} must hold the labels {allowed}; got {listed(sorted(seen))}.")
 
 
-def signs(positive: NDArray[Any]) -> Labels:
+def signs(positive: Array) -> Labels:
     """Turn truth values into +1 and -1."""
     return 2 * positive.astype(np.int8) - 1
 
 
-def as_labels(classes: NDArray[Any], n_classes: int) -> Labels:
+def as_labels(classes: Array, n_classes: int) -> Labels:
     """Turn class numbers 0, 1, ... into labels."""
     return signs(classes) if n_classes == 2 else classes.astype(np.int64)
 
@@ -93,7 +93,7 @@ def from_masks(masks: Collection[int], n: int) -> NDArray[np.bool_]:
     return np.unpackbits(packed.reshape(-1, n_bytes), axis=1, count=n, bitorder="little") > 0
 
 
-def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct_rows(rows: Array) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return where each distinct row first stands, and which of those each row equals."""
     whole_rows = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, first, group = np.unique(whole_rows, return_index=True, return_inverse=True)

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from genbound.complexity._arrays import Labels, signs
 from genbound.complexity._budget import MOST_ARRAY_STEPS, afford
 from genbound.complexity._count import up
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # Takes one sign vector in each column, and gives for each the largest `signs @ outputs`.
-Supremum: TypeAlias = Callable[[Labels], NDArray[Any]]
+Supremum: TypeAlias = Callable[[Labels], Array]
 
 NAME = "Rademacher complexity"
 MOST_EXACT_POINTS = 16

@@ -16,7 +16,7 @@ from genbound.complexity._rademacher import Supremum
 from genbound.complexity._shattering import Hypothesis
 from genbound.results.arguments import flag, whole
 from genbound.results.errors import InputError
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # Running sums are taken within blocks this long, so that they fit in a byte. A sum at which no
 # threshold can fall is pushed out of contention by the penalty, and still fits.
@@ -113,7 +113,7 @@ def _sorted(features: Floats) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     return orders, np.pad(values[:, 1:] > values[:, :-1], ((0, 0), (0, 1)), constant_values=True)
 
 
-def _in_blocks(rows: NDArray[Any], filler: int) -> NDArray[Any]:
+def _in_blocks(rows: Array, filler: int) -> Array:
     """Cut each row into blocks. The axes become row, place in the block, and block."""
     filled = np.pad(rows, ((0, 0), (0, -rows.shape[1] % _BLOCK)), constant_values=filler)
     return np.ascontiguousarray(filled.reshape(len(rows), -1, _BLOCK).transpose(0, 2, 1))

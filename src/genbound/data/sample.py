@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -98,17 +97,6 @@ def as_groups(groups: Any, n_rows: int) -> NDArray[np.intp] | None:
             "Pass the group of each row, such as its patient or its site."
         )
     return pd.factorize(names)[0]
-
-
-def as_seed(random_state: Any) -> int:
-    """Return a whole number that stands for `random_state`. For None it is a fresh one."""
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    if isinstance(random_state, Integral) and int(random_state) >= 0:
-        return int(random_state)
-    raise InputError(f"The seed must be a whole number, 0 or more; got {random_state!r}.")
 
 
 # Everything that a user gave about the rows, in their own order.

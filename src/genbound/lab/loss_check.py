@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from genbound.data.sample import as_seed
 from genbound.learners import ConvexLoss
-from genbound.results.arguments import finite, positive, whole
+from genbound.results.arguments import as_seed, finite, positive, whole
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 from genbound.results.text import bulleted, number_toward, wrapped

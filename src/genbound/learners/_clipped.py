@@ -5,7 +5,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse, special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.extmath import row_norms
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genbound.results.arguments import finite, positive
 from genbound.results.errors import InputError
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # Covers the rounding in a clipped row's norm and in the constants computed from it.
 OUTWARD = 1 + 1e-9
@@ -103,7 +102,7 @@ class ClippedLearner(BaseEstimator):  # type: ignore[misc]
     def _apply(self, X: Any) -> Floats:
         return np.asarray(clipped(X, self.radius_, self.intercept_scaling_) @ self.weights_.T)
 
-    def _targets(self, y: NDArray[Any]) -> Floats:
+    def _targets(self, y: Array) -> Floats:
         """Return one row of targets for each score."""
         raise NotImplementedError
 
@@ -121,7 +120,7 @@ class ClippedClassifier(ClassifierMixin, ClippedLearner):  # type: ignore[misc]
 
     margin: float | None
 
-    def _targets(self, y: NDArray[Any]) -> Floats:
+    def _targets(self, y: Array) -> Floats:
         positive("margin", self.margin, 1.0)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -136,7 +135,7 @@ class ClippedClassifier(ClassifierMixin, ClippedLearner):  # type: ignore[misc]
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         """Return the class with the highest score."""
         scores = self._scores(X)
         best = (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
@@ -157,7 +156,7 @@ class ClippedRegressor(RegressorMixin, ClippedLearner):  # type: ignore[misc]
     gain: float | None
     margin: float | None
 
-    def _targets(self, y: NDArray[Any]) -> Floats:
+    def _targets(self, y: Array) -> Floats:
         positive("margin", self.margin, 1.0)
         self.center_ = finite("center", self.center, 0.0)
         self.gain_ = positive("gain", self.gain, 1.0)

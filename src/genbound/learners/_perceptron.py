@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin, clone
 from genbound.learners._rowwise import new_rows, products, training_rows
 from genbound.learners._scheme import CompressionScheme
 from genbound.results.arguments import whole
+from genbound.results.types import Floats
 
 # scikit-learn's compiled loop does not say which rows caused updates. So each row gets a column of
 # its own, whose weight counts them. This value's square underflows to 0, and so no score changes.
@@ -71,9 +72,9 @@ class Perceptron(ClassifierMixin, CompressionScheme):  # type: ignore[misc]
         """Train on the kept rows, which repeats every update."""
         return self.fit(X, y)
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         """Score each row: for the second of two classes, or else for each class."""
-        scores: NDArray[np.float64] = products(new_rows(self, X), self.coef_) + self.intercept_
+        scores: Floats = products(new_rows(self, X), self.coef_) + self.intercept_
         return scores if len(self.classes_) > 2 else scores[:, 0]
 
     def predict(self, X: Any) -> Any:
@@ -110,7 +111,7 @@ class Perceptron(ClassifierMixin, CompressionScheme):  # type: ignore[misc]
         return kept
 
 
-def _passes(X: Any, positive: NDArray[np.bool_], max_iter: int) -> tuple[NDArray[np.float64], int]:
+def _passes(X: Any, positive: NDArray[np.bool_], max_iter: int) -> tuple[Floats, int]:
     """Return the weights of one perceptron, and the number of passes made."""
     loop = linear_model.Perceptron(fit_intercept=False, shuffle=False, random_state=0)
     weights, n_passes = np.zeros(X.shape[1]), 0

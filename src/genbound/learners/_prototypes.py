@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from genbound.learners._rowwise import nearest, new_rows, squared_distances, training_rows
 from genbound.learners._scheme import CompressionScheme
 from genbound.results.arguments import whole
+from genbound.results.types import Array, Floats
 
 # Each new prototype is compared at once with this many rows. The others catch up in bulk.
 _BLOCK = 128
@@ -42,7 +43,7 @@ class _NearestPrototype(ClassifierMixin, CompressionScheme):  # type: ignore[mis
         """Return the positions of the prototypes, in the order that settles ties."""
         raise NotImplementedError
 
-    def _keep(self, X: Any, classes: NDArray[Any], codes: NDArray[np.intp], chosen: Any) -> Self:
+    def _keep(self, X: Any, classes: Array, codes: NDArray[np.intp], chosen: Any) -> Self:
         self.classes_ = classes
         self.prototypes_, self.prototype_labels_ = X[chosen], classes[codes[chosen]]
         return self
@@ -110,7 +111,7 @@ class _Block:
             self._meet(squared_distances(self.X, self.rows, self.X, partner), codes[i])
         self.n_met = len(kept)
 
-    def _meet(self, distance: NDArray[np.float64], codes: Any) -> None:
+    def _meet(self, distance: Floats, codes: Any) -> None:
         self.predicted = np.where(distance < self.distance, codes, self.predicted)
         self.distance = np.minimum(distance, self.distance)
 

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from genbound.bounds import regularized_beta
@@ -39,7 +38,7 @@ from genbound.results.arguments import one_of, positive
 from genbound.results.errors import NotApplicableError
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # Half the kernel matrix is kept, which then takes 1.6 GB.
 _MOST_KERNEL_ROWS = 20_000
@@ -311,7 +310,7 @@ class RegularizedRegressor(ClippedRegressor, _RegularizedLearner):
         self.gain = gain
         self.margin = margin
 
-    def _targets(self, y: NDArray[Any]) -> Floats:
+    def _targets(self, y: Array) -> Floats:
         targets = super()._targets(y)
         squared = self.loss == "squared"
         most = positive("target_radius", self.target_radius, WIDE if squared else math.inf)

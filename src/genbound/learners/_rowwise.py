@@ -14,13 +14,13 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from genbound.results.types import Array, Floats
+
 # The number of values in one temporary array.
 _CELLS = 2**19
 
 
-def training_rows(
-    learner: BaseEstimator, X: Any, y: Any
-) -> tuple[Any, NDArray[Any], NDArray[np.intp]]:
+def training_rows(learner: BaseEstimator, X: Any, y: Any) -> tuple[Any, Array, NDArray[np.intp]]:
     """Check a classifier's rows. Return them with the classes and the index of each row's class."""
     X, y = validate_data(learner, X, y, accept_sparse="csr", dtype=np.float64)
     check_classification_targets(y)
@@ -35,16 +35,14 @@ def new_rows(learner: BaseEstimator, X: Any) -> Any:
     return _in_column_order(X)
 
 
-def products(X: Any, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def products(X: Any, weights: Floats) -> Floats:
     """Return `X @ weights.T`."""
     step = X.shape[0] if sparse.issparse(X) else max(1, _CELLS // X.shape[1])
     blocks = (sparse.csr_matrix(X[i : i + step]) for i in range(0, X.shape[0], step))
     return np.concatenate([block @ weights.T for block in blocks])
 
 
-def squared_distances(
-    A: Any, in_a: NDArray[np.intp], B: Any, in_b: NDArray[np.intp]
-) -> NDArray[np.float64]:
+def squared_distances(A: Any, in_a: NDArray[np.intp], B: Any, in_b: NDArray[np.intp]) -> Floats:
     """Return the squared distance from row `in_a[i]` of `A` to row `in_b[i]` of `B`, for each i."""
     width = 1 + A.nnz // A.shape[0] + B.nnz // B.shape[0] if sparse.issparse(A) else A.shape[1]
     step = max(1, _CELLS // width)
@@ -59,7 +57,7 @@ def squared_distances(
     return distances
 
 
-def nearest(X: Any, prototypes: Any) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def nearest(X: Any, prototypes: Any) -> tuple[NDArray[np.intp], Floats]:
     """Return each row's nearest prototype, the first among equals, and its squared distance.
 
     A fast product rules out the prototypes that are too far whatever its rounding, and

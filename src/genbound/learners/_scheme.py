@@ -14,6 +14,7 @@ from sklearn.utils.validation import column_or_1d
 
 from genbound.results.errors import InputError
 from genbound.results.text import counted, quoted
+from genbound.results.types import Array
 
 
 class CompressionScheme(BaseEstimator, ABC):  # type: ignore[misc]
@@ -73,7 +74,7 @@ class CompressionScheme(BaseEstimator, ABC):  # type: ignore[misc]
         return self
 
 
-def compressed(scheme: Any, X: Any, y: NDArray[Any]) -> tuple[NDArray[np.intp], bytes | None]:
+def compressed(scheme: Any, X: Any, y: Array) -> tuple[NDArray[np.intp], bytes | None]:
     """Ask a clone of a scheme for the positions to keep, sorted and distinct, and its message.
 
     The message is None if the scheme takes none. That is read from its code, not from its answer,
@@ -105,7 +106,7 @@ def compressed(scheme: Any, X: Any, y: NDArray[Any]) -> tuple[NDArray[np.intp], 
     return np.unique(kept).astype(np.intp), message
 
 
-def rebuild(scheme: Any, X: Any, y: NDArray[Any], message: bytes | None = None) -> None:
+def rebuild(scheme: Any, X: Any, y: Array, message: bytes | None = None) -> None:
     """Fit a scheme from the kept rows and the message."""
     extra = {} if message is None else {"message": message}
     with explained_lost_state(scheme):

@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.utils import check_random_state
 
@@ -29,7 +28,7 @@ from genbound.results.arguments import one_of, positive, whole
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted, number_toward
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 # The default step is short, so it takes many to converge, however few the rows are.
 _DEFAULT_STEPS = 100_000
@@ -296,7 +295,7 @@ class StableSGDRegressor(ClippedRegressor, _SGDLearner):
         self.margin = margin
         self.random_state = random_state
 
-    def _targets(self, y: NDArray[Any]) -> Floats:
+    def _targets(self, y: Array) -> Floats:
         targets = super()._targets(y)
         self.threshold_ = positive("threshold", self.threshold, WIDE)
         if self.threshold_ > _LARGEST_THRESHOLD:

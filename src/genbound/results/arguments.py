@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from genbound.results.errors import InputError
 from genbound.results.text import listed
 
@@ -69,11 +71,20 @@ def real(name: str, value: Any, *, positive: bool = False) -> float:
 
 def flag(name: str, value: Any) -> bool:
     """Return True or False, and refuse whatever merely converts to one."""
-    import numpy as np  # `import genbound` loads this module, and must not load NumPy.
-
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False; got {value!r:.60}.")
     return bool(value)
+
+
+def as_seed(random_state: Any) -> int:
+    """Return a whole number that stands for `random_state`. For None it is a fresh one."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    raise InputError(f"The seed must be a whole number, 0 or more; got {random_state!r}.")
 
 
 def one_of(name: str, value: object, options: Collection[str], hint: str = "") -> str:

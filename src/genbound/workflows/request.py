@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from genbound.data.labels import as_labels, as_numbers, check_positive, distinct, looks_continuous
-from genbound.data.sample import LEAST_ROWS, Sample, as_features, as_groups, as_seed, indexes_of
+from genbound.data.sample import LEAST_ROWS, Sample, as_features, as_groups, indexes_of
 from genbound.data.split import Shuffle
 from genbound.metrics.asking import (
     arguments_of,
@@ -18,7 +18,7 @@ from genbound.metrics.asking import (
 )
 from genbound.metrics.losses import as_loss
 from genbound.models import presets
-from genbound.results.arguments import check_delta, check_n_candidates
+from genbound.results.arguments import as_seed, check_delta, check_n_candidates
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss
 from genbound.results.request import Request, silent

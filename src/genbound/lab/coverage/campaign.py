@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from genbound.data.sample import as_seed
 from genbound.lab.coverage import judge
 from genbound.lab.coverage.cell import DELTA, Cell
 from genbound.lab.coverage.controls import CONTROLS
@@ -19,7 +18,7 @@ from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.problems import PROBLEMS
 from genbound.lab.parallel import workers
 from genbound.lab.tables import aligned, written
-from genbound.results.arguments import whole
+from genbound.results.arguments import as_seed, whole
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted, listed, printable, quoted, wrapped
 from genbound.results.types import Progress

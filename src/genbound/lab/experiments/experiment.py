@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from genbound.data.sample import as_seed
 from genbound.lab.figures import panels, whole_figure
 from genbound.lab.parallel import one_thread
 from genbound.lab.tables import aligned, as_data
+from genbound.results.arguments import as_seed
 from genbound.results.text import wrapped
+from genbound.results.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +41,7 @@ class Outcome:
 
     title: str
     setting: str
-    numbers: dict[str, NDArray[Any]]
+    numbers: dict[str, Array]
     lesson: str
     seed: int
     _painters: tuple[Callable[[Any], None], ...] = field(repr=False)

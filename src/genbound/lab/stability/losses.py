@@ -21,7 +21,7 @@ from genbound.models.stable import DESCENDING, REGULARIZED
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity
 from genbound.results.text import listed
-from genbound.results.types import Floats
+from genbound.results.types import Array, Floats
 
 
 def is_regularized(model: Any) -> bool:
@@ -34,13 +34,13 @@ def is_stable(model: Any) -> bool:
     return is_exactly(model, REGULARIZED | DESCENDING)
 
 
-def score_targets(regressor: Any, y: NDArray[Any]) -> Floats:
+def score_targets(regressor: Any, y: Array) -> Floats:
     """Return the values to which a stable regressor fits its score."""
     most = getattr(regressor, "target_radius_", np.inf)
     return np.asarray(np.clip(y - regressor.center_, -most, most))
 
 
-def _training_losses(model: Any, y: NDArray[Any], outputs: Floats) -> Floats:
+def _training_losses(model: Any, y: Array, outputs: Floats) -> Floats:
     """Return the loss that a stable learner minimises, averaged over its scores."""
     learner = last_step(model)
     if hasattr(learner, "classes_"):
@@ -70,7 +70,7 @@ class RowLoss:
     words: str
     method: str
     # Takes the fitted model, the targets and the outputs.
-    of: Callable[[Any, NDArray[Any], Any], Any]
+    of: Callable[[Any, Array, Any], Any]
     # Whether it lies in [0, 1].
     bounded: bool = False
 
@@ -80,7 +80,7 @@ class RowLoss:
             outputs = np.asarray(getattr(model, self.method)(rows.X))
         return self.given(model, rows.y, outputs.ravel() if self.method == "predict" else outputs)
 
-    def given(self, model: BaseEstimator, y: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def given(self, model: BaseEstimator, y: Array, outputs: Array) -> Floats:
         """Return the loss of each output."""
         with np.errstate(over="ignore"):
             losses = np.asarray(self.of(model, y, outputs), dtype=np.float64)
@@ -92,17 +92,17 @@ class RowLoss:
         return losses
 
 
-def _is_own_class(model: Any, y: NDArray[Any]) -> NDArray[np.bool_]:
+def _is_own_class(model: Any, y: Array) -> NDArray[np.bool_]:
     return np.asarray(y[:, None] == model.classes_)
 
 
-def _brier(model: Any, y: NDArray[Any], probabilities: Floats) -> Any:
+def _brier(model: Any, y: Array, probabilities: Floats) -> Any:
     own = _is_own_class(model, y)
     unknown = ~own.any(axis=1)
     return np.minimum((((probabilities - own) ** 2).sum(axis=1) + unknown) / 2, 1)
 
 
-def _ramp(model: Any, y: NDArray[Any], scores: Floats) -> Any:
+def _ramp(model: Any, y: Array, scores: Floats) -> Any:
     own = _is_own_class(model, y)
     if scores.ndim == 1:
         scores = np.column_stack([np.zeros(len(y)), scores])

@@ -3,17 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genbound.data.sample import as_seed
 from genbound.lab.figures import BLACK, BLUE, GREEN, ORANGE, RED, label, panels, whole_figure
 from genbound.lab.stability.measure import measure_stability
 from genbound.lab.stability.result import LOWER_BOUNDS, Stability
 from genbound.lab.stability.trial import as_settings
 from genbound.lab.tables import aligned, as_data, written
+from genbound.results.arguments import as_seed, is_number
 from genbound.results.errors import InputError
 from genbound.results.text import bulleted, printable, wrapped
 from genbound.results.types import Progress
@@ -105,7 +104,7 @@ class Sweep:
     def _place(self, ax: "Axes") -> list[Any]:
         """Set up the horizontal axis, and return the place of each value on it."""
         values = list(self.values)
-        numeric = all(isinstance(v, Real) and not isinstance(v, bool) for v in values)
+        numeric = all(map(is_number, values))
         ordered = numeric and values in (sorted(values), sorted(values, reverse=True))
         if ordered and 0 < _WIDE * min(values) <= max(values):
             ax.set_xscale("log")
