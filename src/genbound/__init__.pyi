@@ -7,6 +7,8 @@ from . import lab as lab
 from . import learners as learners
 from . import metrics as metrics
 from . import report as report
+from .models.adapters.base import ModelAdapter as ModelAdapter
+from .models.adapters.base import register_adapter as register_adapter
 from .planning.plans import Plan as Plan
 from .planning.plans import plan as plan
 from .results.assumption import Assumption as Assumption

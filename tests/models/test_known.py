@@ -27,8 +27,8 @@ from sklearn.utils import all_estimators
 
 from genbound import NotApplicableError, certify, certify_fitted
 from genbound.models import kinds
+from genbound.models.fitting import with_fixed_ties
 from genbound.models.kinds import SETTINGS
-from genbound.models.ties import with_fixed_ties
 from genbound.models.wrappers import RowByRow
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -11,8 +11,8 @@ import sklearn
 
 import genbound
 from genbound.cli import main
+from genbound.models.adapters.skops_file import ALLOWED
 from genbound.routes.registry import ROUTES
-from genbound.runs.model_file import ALLOWED
 from saved_runs import answers, datasets
 
 pytestmark = pytest.mark.filterwarnings("ignore:The run was saved with")
@@ -73,6 +73,7 @@ def test_a_released_run(release, name, rows, unpacked, capsys):
     certificate = genbound.load(run)
     loaded = json.loads(json.dumps(certificate.to_dict()))
     of_the_run = {"versions", "source", "fingerprints", "checksum", "format_version", "request"}
+    of_the_run |= {"model_adapter"}
     assert [key for key in saved.keys() - of_the_run if not holds(loaded[key], saved[key])] == []
     assert saved["claim"] in str(certificate)
     again = run.parent / f"{name}-again"

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import genbound
+from genbound.models.adapters.skops_file import ALLOWED
 from genbound.runs import model_file
 from genbound.runs.fingerprints import of_bytes
-from genbound.runs.model_file import ALLOWED
 
 X = np.random.default_rng(0).normal(size=(200, 2))
 Y = X[:, 0] * X[:, 1] > 0

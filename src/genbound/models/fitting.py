@@ -1,8 +1,15 @@
-"""Training a user's estimator on some rows, and asking it about others."""
+"""Training a user's estimator on some rows, and getting one answer from it for each other row.
+
+Matrix products round differently for different batch sizes, and threads meet candidates in a
+different order. Among repeated rows, that decides which of several tied neighbours is nearest,
+and on which side of a histogram's bin edge a value falls. The errors counted on one large batch
+would then not be those that the model makes on single rows.
+"""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,18 +17,45 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    RadiusNeighborsClassifier,
+    RadiusNeighborsRegressor,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+)
+from threadpoolctl import threadpool_limits
 
-from genbound.data.frames import unmasked
+from genbound.data.frames import indexable, shape_of, take, unmasked
 from genbound.data.split import Rows
+from genbound.learners import CondensedNeighbors, Medoids, Perceptron, RandomSubset
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models.cloning import fresh
-from genbound.models.parts import describe
-from genbound.models.ties import with_fixed_ties
-from genbound.models.validation import opaque_parts, predicts_numbers
+from genbound.models.adapters.base import adapter_for, fitted_clone, outputs
+from genbound.models.encoding import TableEncoder
+from genbound.models.kinds import is_exactly
+from genbound.models.parts import Step, already_fitted, describe, opaque_parts, parts, search_winner
+from genbound.models.wrappers import RowByRow
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted
+
+NO_SCORES = (
+    "A score is not evidence. Cross-validation scores, best_score_ and oob_score_ come from other "
+    "models than the final one, or from rows that shaped it. Pass the estimator and its rows to "
+    "certify, or the predictions for unseen rows to certify_predictions."
+)
 
 # Estimators that split their rows by class can refuse a class smaller than this.
 _RARE_BELOW = 10
@@ -48,6 +82,63 @@ _N_ALONE_IF_OPAQUE = 48
 # A regressor's answers may differ by rounding, up to this share of the largest.
 _ROUNDING = 1e-5
 
+# These work cell by cell, or only pass rows on, so a batch cannot change their rounding.
+_CELL_BY_CELL = {
+    ColumnTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    Pipeline,
+    RandomSubset,
+    RobustScaler,
+    SimpleImputer,
+    StandardScaler,
+    TableEncoder,
+}
+_BINNING = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
+_NEIGHBOURS = {
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    RadiusNeighborsClassifier,
+    RadiusNeighborsRegressor,
+}
+# Ties are common in these. They settle them row by row, but a step before them may not.
+_SCHEMES = (CondensedNeighbors, Medoids, Perceptron)
+# The transformers of these modules multiply matrices.
+_PROJECTING = (
+    "sklearn.cluster",
+    "sklearn.cross_decomposition",
+    "sklearn.decomposition",
+    "sklearn.discriminant_analysis",
+    "sklearn.kernel_approximation",
+    "sklearn.random_projection",
+)
+
+
+def predicts_numbers(estimator: Any) -> bool:
+    """Say whether an estimator is a regressor."""
+    return bool(declares_numbers(estimator))
+
+
+def declares_numbers(model: Any) -> bool | None:
+    """Say whether a model is a regressor, or None if it does not tell."""
+    return adapter_for(model).predicts_numbers(model)
+
+
+def check_trainable(estimator: Any) -> None:
+    """Refuse what cannot be trained afresh on a subset of the rows and then predict."""
+    if isinstance(estimator, type):
+        raise InputError(f"Pass an instance, not a class: write {estimator.__name__}().")
+    adapter_for(estimator).check_trainable(estimator)
+
+
+def require_fitted(model: Any) -> None:
+    """Refuse what cannot predict yet."""
+    if isinstance(model, Real | np.ndarray | Mapping):
+        raise InputError(NO_SCORES)
+    adapter_for(model).check_fitted(model)
+
 
 def train(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
     """Fit a clone on `rows`. The result depends on no other row.
@@ -58,7 +149,7 @@ def train(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
     """
     if predicts_numbers(estimator):
         with explained_refusals(estimator, f"be trained on {counted(len(rows), 'row')}"):
-            return with_fixed_ties(fresh(estimator).fit(rows.X, rows.y))
+            return with_fixed_ties(fitted_clone(estimator, rows.X, rows.y))
     return with_fixed_ties(_fit_classifier(estimator, rows))
 
 
@@ -69,7 +160,7 @@ def _fit_classifier(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
     if len(labels) == 1:
         return constant.fit(X, y)
     try:
-        return fresh(estimator).fit(X, y)
+        return fitted_clone(estimator, X, y)
     except _REFUSALS as error:
         refusal = error
     except TypeError as error:
@@ -80,9 +171,9 @@ def _fit_classifier(estimator: BaseEstimator, rows: Rows) -> BaseEstimator:
         with suppress(*_REFUSALS):
             if (sizes > size).sum() > 1:
                 common = rows[sizes[classes] > size]
-                return fresh(estimator).fit(common.X, common.y)
+                return fitted_clone(estimator, common.X, common.y)
             # A constant accepts anything, so first make sure that rarity was the trouble.
-            fresh(estimator).fit(X, np.resize(labels, len(y)))
+            fitted_clone(estimator, X, np.resize(labels, len(y)))
             return constant.fit(X, y)
     raise _explained(estimator, f"be trained on {counted(len(rows), 'row')}", refusal) from refusal
 
@@ -135,7 +226,7 @@ def _in_blocks(model: BaseEstimator, rows: Rows) -> Iterator[NDArray[Any]]:
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK]
         with explained_refusals(model, "predict some of the rows"):
-            predicted = unmasked(model.predict(block.X))
+            predicted = unmasked(outputs(model, block.X))
         if predicted.shape not in {(len(block),), (len(block), 1)}:
             raise InputError(
                 f"{describe(model)} returned shape {predicted.shape} for "
@@ -171,3 +262,57 @@ def refuse_batch_effects(model: BaseEstimator, rows: Rows) -> None:
             "has no single error rate. Remove the step that is random, or that computes "
             "statistics across rows, at prediction time."
         )
+
+
+def with_fixed_ties(fitted: BaseEstimator) -> BaseEstimator:
+    """Make a model predict row by row if its ties could otherwise depend on the batch."""
+    if type(fitted) is RowByRow:
+        return fitted
+    steps = _steps(search_winner(fitted))
+    if any(map(_meets_ties, steps)) and not all(map(_ignores_the_batch, steps)):
+        return RowByRow(fitted)
+    # Other trees round their input to single precision, which hides the difference.
+    bins = any(isinstance(step, _BINNING) for step in steps)
+    if bins and any(type(step).__module__.startswith(_PROJECTING) for step in steps):
+        return RowByRow(fitted)
+    return fitted
+
+
+def transformed(preprocessing: list[Step], X: Any) -> Any:
+    """Pass rows through fitted steps, one at a time if their ties could depend on the batch."""
+    meets_ties = any(map(_meets_ties, _steps(preprocessing)))
+    if not meets_ties or (n_rows := shape_of(X := indexable(X))[0]) < 2:
+        return _through(preprocessing, X)
+    with threadpool_limits(1):
+        rows = [_through(preprocessing, take(X, i)) for i in np.arange(n_rows)[:, None]]
+    return sparse.vstack(rows) if sparse.issparse(rows[0]) else np.vstack(rows)
+
+
+def _through(preprocessing: list[Step], X: Any) -> Any:
+    for _, step in preprocessing:
+        X = step.transform(X)
+    return X
+
+
+def _steps(thing: Any) -> list[BaseEstimator]:
+    own = list(parts(thing))
+    borrowed = parts([already_fitted(part) for part in own])
+    return [part for part in (*own, *borrowed) if isinstance(part, BaseEstimator)]
+
+
+def _meets_ties(step: BaseEstimator) -> bool:
+    if isinstance(step, RandomSubset):
+        # Its default is a scheme. Any other estimator is a step of its own.
+        return step.estimator is None
+    return (
+        isinstance(step, _SCHEMES)
+        or hasattr(step, "n_neighbors")
+        or hasattr(step, "radius_neighbors")
+    )
+
+
+def _ignores_the_batch(step: BaseEstimator) -> bool:
+    if is_exactly(step, _NEIGHBOURS):
+        # A tree is searched once for each row. If this attribute goes, the slow way is taken.
+        return getattr(step, "_fit_method", None) in {"ball_tree", "kd_tree"}
+    return is_exactly(step, {*_CELL_BY_CELL, *_SCHEMES})

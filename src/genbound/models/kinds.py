@@ -233,6 +233,11 @@ _KNOWN = {
     for kinds, settings in SETTINGS.items()
     for kind in kinds.split()
 }
+# Code and plain data that bring no rows of their own, and that a clone resets.
+_KNOWN_PACKAGES = {
+    *("builtins", "collections", "datetime", "decimal", "fractions", "functools", "genbound"),
+    *("joblib", "numpy", "pandas", "pathlib", "scipy", "sklearn"),
+}
 _WAY_OUT = "method='holdout', which does not read the model"
 
 
@@ -243,6 +248,12 @@ def is_exactly(model: Any, kinds: Collection[type]) -> bool:
         return False
     own = kind.__module__.startswith("genbound.")
     return own or (kind.__name__ in _KNOWN and not _unknown_setting(model))
+
+
+def is_foreign(part: Any) -> bool:
+    """Say whether a part is code from outside, or an object whose class is."""
+    owner = part if inspect.isroutine(part) or isinstance(part, type) else type(part)
+    return (getattr(owner, "__module__", None) or "").partition(".")[0] not in _KNOWN_PACKAGES
 
 
 def require_exactly(model: Any, kinds: Collection[type]) -> None:

@@ -43,8 +43,7 @@ from sklearn.preprocessing import (
 from genbound.models.decisions import known_layout
 from genbound.models.encoding import TableEncoder
 from genbound.models.kinds import is_exactly, refuse_unknown_settings
-from genbound.models.parts import parts
-from genbound.models.pipelines import Step, preprocessing_and_last
+from genbound.models.parts import Step, parts, preprocessing_and_last
 from genbound.results.errors import NotApplicableError
 
 # Fitting these reads the number of columns at most.

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import get_tags
 
 from genbound.data.frames import indexable, shape_of, take
-from genbound.models.pipelines import preprocessing_and_last, transformed, with_last
-from genbound.models.ties import with_fixed_ties
+from genbound.models.adapters.base import outputs
+from genbound.models.fitting import transformed, with_fixed_ties
+from genbound.models.parts import preprocessing_and_last, with_last
 
 
 class RandomSnapshot(BaseEstimator):  # type: ignore[misc]
@@ -33,11 +34,11 @@ class RandomSnapshot(BaseEstimator):  # type: ignore[misc]
         X = indexable(X)
         shape = shape_of(X)
         if not shape or not shape[0]:
-            return self.snapshots[0].predict(X)
+            return outputs(self.snapshots[0], X)
         odds = np.divide(self.block_sizes, sum(self.block_sizes))
         drawn = np.random.default_rng().choice(len(odds), size=shape[0], p=odds)
         rows = {i: np.flatnonzero(drawn == i) for i in np.unique(drawn)}
-        answers = [np.ravel(self.snapshots[i].predict(take(X, at))) for i, at in rows.items()]
+        answers = [np.ravel(outputs(self.snapshots[i], take(X, at))) for i, at in rows.items()]
         return np.concatenate(answers)[np.argsort(np.concatenate(list(rows.values())))]
 
     def score(self, X: Any, y: Any) -> float:

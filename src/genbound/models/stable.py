@@ -31,7 +31,7 @@ from genbound.learners import (
 )
 from genbound.models.arrays import dense
 from genbound.models.kinds import is_exactly
-from genbound.models.pipelines import Step
+from genbound.models.parts import Step
 from genbound.results.errors import NotApplicableError
 
 Stable: TypeAlias = RegularizedClassifier | RegularizedRegressor | StableSGD | StableSGDRegressor

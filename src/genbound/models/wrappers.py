@@ -1,6 +1,7 @@
 """Fitted models that change how another fitted model is asked, or how it answers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from threadpoolctl import threadpool_limits
 
 from genbound.data.frames import indexable, shape_of, take
+from genbound.models.adapters.base import outputs
 
 
 def _inner_has(method: str) -> Callable[["Wrapper"], bool]:
@@ -50,6 +52,8 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         return self._ask("decision_function", X)
 
     def _ask(self, method: str, X: Any) -> Any:
+        if method == "predict":
+            return outputs(self.estimator, X)
         return getattr(self.estimator, method)(X)
 
 
@@ -66,14 +70,14 @@ class Decoded(Wrapper):
 
     def predict(self, X: Any) -> Any:
         """Predict a label for each row."""
-        return self.labels[np.asarray(self.estimator.predict(X), dtype=np.intp)]
+        return self.labels[np.asarray(super().predict(X), dtype=np.intp)]
 
 
 class RowByRow(Wrapper):
     """Asks about one row at a time, on one thread, so that a row always gets the same answer."""
 
     def _ask(self, method: str, X: Any) -> Any:
-        X, answer = indexable(X), getattr(self.estimator, method)
+        X, answer = indexable(X), partial(super()._ask, method)
         shape = shape_of(X)
         if not shape or not shape[0]:
             return answer(X)

@@ -12,8 +12,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_array
 
 from genbound.data.split import Rows
-from genbound.models.fitting import failures, train
-from genbound.models.pipelines import Step, last_step, preprocessing_and_last, transformed
+from genbound.models.fitting import failures, train, transformed
+from genbound.models.parts import Step, last_step, preprocessing_and_last
 from genbound.models.preprocessing import Reading
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError

@@ -15,8 +15,7 @@ from genbound.bounds import log_sauer
 from genbound.data.frames import shape_of
 from genbound.models import preprocessing
 from genbound.models.kinds import refuse_unknown_settings
-from genbound.models.parts import parts
-from genbound.models.pipelines import Step, preprocessing_and_last
+from genbound.models.parts import Step, parts, preprocessing_and_last
 from genbound.models.preprocessing import together, traced
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError

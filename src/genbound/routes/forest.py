@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from genbound import bounds
 from genbound.models.fitting import explained_refusals
 from genbound.models.forests import Forest, check_forest, is_forest, read_forest
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.wrappers import RowByRow
 from genbound.results.assumption import Assumption

@@ -11,12 +11,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from genbound.data.split import Rows
-from genbound.models.cloning import fresh
-from genbound.models.fitting import explained_refusals
-from genbound.models.parts import describe
-from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
-from genbound.models.ties import with_fixed_ties
-from genbound.models.validation import predicts_numbers, unless_opaque
+from genbound.models.adapters.base import fresh
+from genbound.models.fitting import (
+    explained_refusals,
+    predicts_numbers,
+    transformed,
+    with_fixed_ties,
+)
+from genbound.models.parts import Step, describe, joined, preprocessing_and_last, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, listed

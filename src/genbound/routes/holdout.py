@@ -16,7 +16,7 @@ from genbound import bounds
 from genbound.data.labels import plain
 from genbound.metrics.asking import is_of_a_class
 from genbound.models.fitting import predictions, train
-from genbound.models.validation import unless_opaque
+from genbound.models.parts import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss, Metric

@@ -18,8 +18,7 @@ from genbound.data.split import Rows
 from genbound.metrics.losses import ZERO_ONE
 from genbound.models.fitting import failures, pilot, train
 from genbound.models.learning_curve import learning_curve
-from genbound.models.parts import search_winner
-from genbound.models.validation import unless_opaque
+from genbound.models.parts import search_winner, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss

@@ -14,9 +14,8 @@ from sklearn.base import BaseEstimator
 from genbound import bounds
 from genbound.data.split import Rows
 from genbound.models.fitting import pilot, predictions, refuse_batch_effects, train
-from genbound.models.parts import describe
+from genbound.models.parts import describe, unless_opaque
 from genbound.models.snapshots import RandomSnapshot, updated
-from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.metric import Loss
 from genbound.results.text import counted, percent

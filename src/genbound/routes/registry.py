@@ -4,7 +4,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.metrics.asking import arguments_of
 from genbound.models.kinds import refuse_unknown_settings
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step
 from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import quoted

@@ -7,6 +7,7 @@ save puts it back.
 """
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -18,8 +19,11 @@ from genbound.results.errors import InputError
 from genbound.results.text import listed, quoted
 
 CERTIFICATE, MODEL, REPORT = "certificate.json", "model.skops", "report.html"
+# The file of a model from another framework, in that framework's format.
+NATIVE_MODEL = "model.native"
+MODELS = (MODEL, NATIVE_MODEL)
 # A save that is seen half done has no new certificate yet.
-_NAMES = (MODEL, REPORT, CERTIFICATE)
+_NAMES = (*MODELS, REPORT, CERTIFICATE)
 EARLIER = ".genbound-earlier"
 _SCRATCH = ".genbound-saving"
 
@@ -102,7 +106,8 @@ def _belongs_to_a_run(home: Path, file: str) -> bool:
     sealed = b'"fingerprints"' in record and b'"ledger"' in record
     if file == REPORT:
         return GENERATOR.encode() in page or (sealed and not page)
-    if file == MODEL and b'"model": null' in record:
+    is_native = re.search(rb'"model_adapter":\s*"(?!scikit-learn")', record)
+    if file in MODELS and (b'"model": null' in record or bool(is_native) != (file == NATIVE_MODEL)):
         return False
     return sealed or GENERATOR.encode() in page
 

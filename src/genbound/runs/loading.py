@@ -12,7 +12,7 @@ from genbound.results.text import listed, quoted
 from genbound.runs import folder, model_file
 from genbound.runs.checks import Check, arithmetic_checks, reworded
 from genbound.runs.fingerprints import of_bytes
-from genbound.runs.folder import CERTIFICATE, EARLIER, MODEL, REPORT
+from genbound.runs.folder import CERTIFICATE, EARLIER, MODELS, REPORT
 from genbound.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
 
 _CUT_OFF = (
@@ -70,23 +70,26 @@ class Run:
     def checked_model(self) -> tuple[Any, list[Check]]:
         """Return the model, or None if there is none or it fails its check."""
         saved = self.record.fingerprints.model
+        name = model_file.name(self.record.model_adapter)
+        for found in MODELS:
+            if found in self.files and (saved is None or found != name):
+                detail = f"The certificate does not name this {found}."
+                return None, [Check("model", "failed", detail)]
         if saved is None:
-            if MODEL not in self.files:
-                return None, []
-            return None, [Check("model", "failed", f"The certificate does not name this {MODEL}.")]
-        if MODEL not in self.files:
-            return None, [Check("model", "failed", f"{MODEL} is missing.")]
-        if of_bytes(self.files[MODEL]) != saved:
-            detail = f"{MODEL} is not the certified file: it was changed, cut short or replaced."
+            return None, []
+        if name not in self.files:
+            return None, [Check("model", "failed", f"{name} is missing.")]
+        if of_bytes(self.files[name]) != saved:
+            detail = f"{name} is not the certified file: it was changed, cut short or replaced."
             return None, [Check("model", "failed", detail)]
         try:
-            model = model_file.opened(self.files[MODEL])
+            model = model_file.opened(self.files[name], self.record.model_adapter)
         except Exception as error:
-            detail = f"{MODEL} cannot be opened: {model_file.cause(error)}."
+            detail = f"{name} cannot be opened: {model_file.cause(error)}."
             if others := self.record.other_versions():
                 detail += f" It was saved with {others}, so try those versions."
             return None, [Check("model", "failed", detail)]
-        return model, [Check("model", "passed", f"{MODEL} is the certified file, and opens.")]
+        return model, [Check("model", "passed", f"{name} is the certified file, and opens.")]
 
     def report_check(self) -> Check:
         """Check that the page which a reviewer reads is the one that was written."""

@@ -1,191 +1,12 @@
-"""`model.skops`: a model as data, which opens without running code from the file."""
+"""A run's model file, which its adapter writes and opens."""
 
-import warnings
-from collections.abc import Iterator
 from typing import Any
-from zipfile import ZIP_DEFLATED
 
 import numpy as np
-import skops.io
-from numpy.typing import NDArray
-from scipy import sparse
-from sklearn import ensemble, neighbors, svm
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import InconsistentVersionWarning
-from sklearn.tree import BaseDecisionTree
 
+from genbound.models.adapters.base import DEFAULT_KEY, adapter_for, adapter_named, outputs
 from genbound.results.errors import InputError
-from genbound.results.text import quoted
-
-# The types that a model file may hold, beyond scikit-learn's estimators and plain data.
-#
-# The list is fixed: nothing in a file, and no argument, adds to it. Saved runs name these types by
-# their modules, so a type that moves needs its old name to keep working.
-
-_BY_MODULE = {
-    "genbound.learners._perceptron": "Perceptron",
-    "genbound.learners._prototypes": "CondensedNeighbors Medoids",
-    "genbound.learners._random_subset": "RandomSubset",
-    "genbound.learners._regularized": "RegularizedClassifier RegularizedRegressor",
-    "genbound.learners._stable_sgd": "StableSGD StableSGDRegressor",
-    "genbound.models.encoding": "TableEncoder",
-    "genbound.models.relevance": "RelevanceScaler",
-    "genbound.models.snapshots": "RandomSnapshot",
-    "genbound.models.wrappers": "Decoded RowByRow",
-    "genbound.results.quantity": "Quantity",
-    "builtins": "object",
-    "datetime": "date datetime",
-    "decimal": "Decimal",
-    "functools": "partial",
-    "numpy": "dtype number",
-    "scipy.sparse._csc": "csc_array csc_matrix",
-    "scipy.sparse._csr": "csr_array csr_matrix",
-    "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration",
-    "sklearn.compose._column_transformer": "_RemainderColsList make_column_selector",
-    "sklearn.feature_selection._mutual_info": "mutual_info_classif mutual_info_regression",
-    "sklearn.feature_selection._univariate_selection": "chi2 f_classif f_regression",
-    "sklearn.gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",
-    "sklearn.gaussian_process.kernels": (
-        "ConstantKernel DotProduct Matern Product RBF RationalQuadratic Sum WhiteKernel"
-    ),
-    "sklearn.metrics._classification": (
-        "accuracy_score balanced_accuracy_score f1_score log_loss precision_score recall_score"
-    ),
-    "sklearn.metrics._dist_metrics": (
-        "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64"
-    ),
-    "sklearn.metrics._ranking": "average_precision_score roc_auc_score",
-    "sklearn.metrics._regression": (
-        "mean_absolute_error mean_squared_error r2_score root_mean_squared_error"
-    ),
-    "sklearn.metrics._scorer": "_CurveScorer _PassthroughScorer _Scorer",
-    "sklearn.model_selection._split": (
-        "GroupKFold KFold RepeatedKFold RepeatedStratifiedKFold ShuffleSplit StratifiedKFold "
-        "StratifiedShuffleSplit"
-    ),
-    "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
-    "sklearn.utils._bunch": "Bunch",
-    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
-    "sklearn.utils.validation": "check_array",
-    "sklearn._loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
-    # Compiled code follows the indices in these without checks, so contents.py checks them.
-    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "sklearn.neighbors._ball_tree": "BallTree",
-    "sklearn.neighbors._kd_tree": "KDTree",
-    "sklearn.tree._tree": "Tree",
-}
-
-ALLOWED = frozenset(
-    f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names.split()
-)
-
-
-# Checks on a loaded model's arrays. An allowed type is no proof of valid contents.
-#
-# Trees, neighbour indexes, SVMs and sparse matrices are read by compiled code that trusts their
-# indices, so a bad one would crash the process or give wrong answers silently.
-
-_HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
-_BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
-_MACHINES = (svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR)
-
-
-def check_contents(model: Any) -> None:
-    """Raise ValueError if an index in a model points outside its array."""
-    for part in _reachable(model):
-        if not _is_whole(part):
-            raise ValueError(f"the arrays of a {type(part).__name__} do not fit together")
-
-
-def _reachable(model: Any) -> Iterator[Any]:
-    seen, waiting = set(), [model]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, str | int | float | type) or id(part) in seen:
-            continue
-        seen.add(id(part))
-        yield part
-        if isinstance(part, np.ndarray):
-            waiting.extend(part.flat if part.dtype == object else ())
-        elif isinstance(part, list | tuple | set):
-            waiting.extend(part)
-        elif isinstance(part, dict):
-            waiting.extend(part.values())
-        elif isinstance(part, BaseEstimator) or type(part).__module__.startswith("sklearn."):
-            waiting.extend(getattr(part, "__dict__", {}).values())
-
-
-def _is_whole(part: Any) -> bool:
-    # A composite also holds the unfitted estimators that it was built from.
-    fitted = getattr(part, "__dict__", {})
-    if sparse.issparse(part) and hasattr(part, "check_format"):
-        part.check_format(full_check=True)
-    elif isinstance(part, BaseDecisionTree) and "tree_" in fitted:
-        return _tree_is_whole(part.tree_, part.n_features_in_)
-    elif isinstance(part, _BOOSTING) and "estimators_" in fitted:
-        return all(_tree_is_whole(t.tree_, part.n_features_in_) for t in part.estimators_.flat)
-    elif isinstance(part, _HISTOGRAM) and "_predictors" in fitted:
-        trees = (tree for step in part._predictors for tree in step)
-        return all(_histogram_tree_is_whole(tree, part.n_features_in_) for tree in trees)
-    elif isinstance(part, neighbors.BallTree | neighbors.KDTree):
-        return _index_is_whole(part)
-    elif isinstance(part, _MACHINES) and "support_" in fitted:
-        return _machine_is_whole(part)
-    return True
-
-
-def _within(indices: NDArray[Any], size: int) -> bool:
-    return bool(((indices >= 0) & (indices < size)).all())
-
-
-def _branches_are_whole(splits: NDArray[np.bool_], *sides: NDArray[Any]) -> bool:
-    """A child comes after its parent, which also rules out a cycle."""
-    at = np.flatnonzero(splits)
-    ordered = all(_within(side[at], len(splits)) and (side[at] > at).all() for side in sides)
-    return len(splits) > 0 and ordered
-
-
-def _tree_is_whole(tree: Any, n_features: int) -> bool:
-    if not 0 < tree.node_count <= tree.capacity:
-        return False
-    splits = tree.children_left != -1
-    branches = _branches_are_whole(splits, tree.children_left, tree.children_right)
-    return branches and _within(tree.feature[splits], n_features)
-
-
-def _histogram_tree_is_whole(tree: Any, n_features: int) -> bool:
-    nodes = tree.nodes
-    splits = nodes["is_leaf"] == 0
-    bitsets = nodes["bitset_idx"][splits & (nodes["is_categorical"] != 0)]
-    return (
-        _branches_are_whole(splits, nodes["left"], nodes["right"])
-        and _within(nodes["feature_idx"][splits], n_features)
-        and _within(bitsets, len(tree.raw_left_cat_bitsets))
-    )
-
-
-def _index_is_whole(index: Any) -> bool:
-    points, order, nodes, bounds = map(np.asarray, index.get_arrays())
-    parents = np.flatnonzero(nodes["is_leaf"] == 0)
-    return (
-        len(order) == len(points)
-        and bounds.shape[1:] == (len(nodes), points.shape[1])
-        and _within(order, len(points))
-        and _within(np.concatenate([nodes["idx_start"], nodes["idx_end"]]), len(points) + 1)
-        and _within(2 * parents + 2, len(nodes))
-    )
-
-
-def _machine_is_whole(machine: Any) -> bool:
-    n_vectors, counts = len(machine.support_), machine._n_support
-    n_classes = len(counts)
-    return bool(
-        machine._dual_coef_.shape == (n_classes - 1, n_vectors)
-        and len(machine._intercept_) == n_classes * (n_classes - 1) // 2
-        and _within(counts, n_vectors + 1)
-        and (machine.kernel == "precomputed" or machine.support_vectors_.shape[0] == n_vectors)
-    )
-
+from genbound.runs.folder import MODEL, NATIVE_MODEL
 
 _SAVE_THE_REST = (
     "Build the model from scikit-learn's and genbound's own parts, or keep it by other means and "
@@ -193,34 +14,35 @@ _SAVE_THE_REST = (
 )
 
 
+def adapter_key(model: Any) -> str:
+    """Return the key of the adapter that writes a model's file."""
+    return adapter_for(model).key
+
+
+def name(key: str) -> str:
+    """Return the name of the file that an adapter writes. The names are fixed, whatever the key."""
+    return MODEL if key == DEFAULT_KEY else NATIVE_MODEL
+
+
 def dumped(model: Any, rows: Any = None) -> bytes:
     """Return the file's content, once it is seen to open and to predict these rows alike."""
+    adapter = adapter_for(model)
     try:
-        content: bytes = skops.io.dumps(model, compression=ZIP_DEFLATED, compresslevel=1)
-        twin = opened(content)
+        content = adapter.dump(model)
+        twin = adapter.load(content)
         if not _alike(getattr(model, "classes_", []), getattr(twin, "classes_", [])):
             raise ValueError("its labels would come back changed")
-        if rows is not None and not _alike(model.predict(rows), twin.predict(rows)):
+        if rows is not None and not _alike(outputs(model, rows), outputs(twin, rows)):
             raise ValueError("its saved form would predict differently")
-    # skops and a user's own parts can fail in any way.
+    # A framework's writer and a user's own parts can fail in any way.
     except Exception as error:
         raise InputError(f"The model cannot be saved: {cause(error)}. {_SAVE_THE_REST}") from error
     return content
 
 
-def opened(content: bytes) -> Any:
-    """Build the model. A damaged file may raise any exception."""
-    if refused := sorted(set(skops.io.get_untrusted_types(data=content)) - ALLOWED):
-        names = ", ".join(quoted(name, 200) for name in refused[:8])
-        raise ValueError(f"it holds types that are not on genbound's allow-list: {names}")
-    with warnings.catch_warnings():
-        # The caller reports every version that differs, once.
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
-        model = skops.io.loads(content, trusted=sorted(ALLOWED))
-    check_contents(model)
-    if not callable(getattr(model, "predict", None)):
-        raise ValueError(f"it holds a {type(model).__name__}, which does not predict")
-    return model
+def opened(content: bytes, key: str = DEFAULT_KEY) -> Any:
+    """Build the model with the adapter that wrote it. A damaged file may raise any exception."""
+    return adapter_named(key).load(content)
 
 
 def cause(error: Exception) -> str:

@@ -11,7 +11,7 @@ from genbound.data.cells.dates import LAYOUTS
 from genbound.data.labels import as_labels
 from genbound.data.sample import as_features
 from genbound.models.encoding import LEFT_OUT, PLAIN, TEXT, TableEncoder
-from genbound.models.pipelines import preprocessing_and_last
+from genbound.models.parts import preprocessing_and_last
 from genbound.models.snapshots import RandomSnapshot
 from genbound.models.wrappers import Wrapper
 from genbound.results.certificate import Certificate

@@ -10,6 +10,7 @@ from typing import Any, Literal, NoReturn
 from pydantic import Field, ValidationError
 
 from genbound.metrics.losses import saved_loss
+from genbound.models.adapters.base import DEFAULT_KEY
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import FORMAT_VERSION, Call, Certificate
 from genbound.results.claim import Claim, ClassClaim
@@ -72,6 +73,7 @@ class Record(Strict):
     request: SavedRequest
     versions: dict[str, str]
     source: Source
+    model_adapter: str = DEFAULT_KEY
     fingerprints: Fingerprints
     checksum: str
 
@@ -110,7 +112,7 @@ def installed_versions() -> dict[str, str]:
 
 
 def sealed(
-    certificate: Certificate, origin: Origin, model: str | None, report: str
+    certificate: Certificate, origin: Origin, model: str | None, report: str, adapter: str
 ) -> dict[str, Any]:
     """Return the fields to save, given the fingerprints of the model file and the report."""
     fields = {
@@ -118,6 +120,7 @@ def sealed(
         "request": SavedRequest.of(certificate.request).model_dump(mode="json", exclude_unset=True),
         "versions": installed_versions(),
         "source": asdict(origin.source),
+        **({} if adapter == DEFAULT_KEY else {"model_adapter": adapter}),
         "fingerprints": {"data": origin.fingerprints, "model": model, "report": report},
     }
     return {**fields, "checksum": checksum(fields)}

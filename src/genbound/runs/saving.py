@@ -15,7 +15,7 @@ from genbound.routes.registry import ROUTES
 from genbound.runs import folder, model_file
 from genbound.runs.checks import arithmetic_checks
 from genbound.runs.fingerprints import of_bytes
-from genbound.runs.folder import CERTIFICATE, MODEL, REPORT
+from genbound.runs.folder import CERTIFICATE, REPORT
 from genbound.runs.json_text import json_text
 from genbound.runs.origin import Origin, of_arguments
 from genbound.runs.record import installed_versions, parsed, sealed
@@ -87,19 +87,20 @@ def write_run(
 ) -> dict[str, Any]:
     """Save a run that is known to load, and return the fields of its certificate file."""
     files = {}
+    name = model_file.name(adapter := model_file.adapter_key(model))
     if model is not None:
         repeatable = X is not None and not ROUTES[certificate.route].randomised
         probed = np.arange(min(certificate.n_rows, _N_PROBED))
-        files[MODEL] = model_file.dumped(model, take(indexable(X), probed) if repeatable else None)
-    model_print = of_bytes(files[MODEL]) if files else None
+        files[name] = model_file.dumped(model, take(indexable(X), probed) if repeatable else None)
+    model_print = of_bytes(files[name]) if files else None
 
     versions = ", ".join(f"{name} {number}" for name, number in installed_versions().items())
     facts = {f"Fingerprint of the {k}": v for k, v in (origin.fingerprints or {}).items()}
-    facts |= {f"Fingerprint of {MODEL}": model_print} if model_print else {}
+    facts |= {f"Fingerprint of {name}": model_print} if model_print else {}
     report = page(certificate, comparison, {**facts, "Versions": versions})
     files[REPORT] = report.encode()
 
-    fields = sealed(certificate, origin, model_print, of_bytes(files[REPORT]))
+    fields = sealed(certificate, origin, model_print, of_bytes(files[REPORT]), adapter)
     files[CERTIFICATE] = (json_text(fields) + "\n").encode()
     for check in arithmetic_checks(parsed(files[CERTIFICATE], CERTIFICATE)[0]):
         if check.status == "failed":

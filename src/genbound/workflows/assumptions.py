@@ -8,9 +8,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.data.labels import coded
 from genbound.metrics.asking import is_of_each_class
-from genbound.models.validation import (
-    opaque_parts,
-)
+from genbound.models.parts import opaque_parts
 from genbound.results.assumption import Assumption
 from genbound.results.metric import Loss
 from genbound.results.request import Request

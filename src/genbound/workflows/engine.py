@@ -14,15 +14,16 @@ from genbound.data.sample import Sample
 from genbound.data.split import Rows, Shuffle, Split, Streams
 from genbound.metrics.losses import ZERO_ONE
 from genbound.models import presets
-from genbound.models.cloning import seeded_clone
-from genbound.models.fitting import predictions, refuse_batch_effects, train
-from genbound.models.learning_curve import learning_curve
-from genbound.models.parts import describe, is_search, parts, search_winner
-from genbound.models.validation import (
+from genbound.models.adapters.base import seeded_clone
+from genbound.models.fitting import (
     check_trainable,
+    predictions,
     predicts_numbers,
-    refuse_class_settings,
+    refuse_batch_effects,
+    train,
 )
+from genbound.models.learning_curve import learning_curve
+from genbound.models.parts import describe, is_search, parts, refuse_class_settings, search_winner
 from genbound.models.wrappers import Decoded
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Call, Certificate

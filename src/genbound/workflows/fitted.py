@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator
 from genbound.data.split import Rows, Streams
 from genbound.metrics.asking import arguments_of
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models.fitting import predictions, refuse_batch_effects
+from genbound.models.fitting import (
+    predictions,
+    predicts_numbers,
+    refuse_batch_effects,
+    require_fitted,
+)
 from genbound.models.kinds import refuse_unknown_settings
-from genbound.models.parts import describe, n_searched
-from genbound.models.pipelines import last_step
-from genbound.models.validation import predicts_numbers, require_fitted
+from genbound.models.parts import describe, last_step, n_searched
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError

@@ -12,10 +12,14 @@ from genbound.data.frames import indexable, shape_of
 from genbound.data.repeats import repeats
 from genbound.data.split import Rows, Streams
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models.fitting import predictions, refuse_batch_effects
+from genbound.models.fitting import (
+    declares_numbers,
+    predictions,
+    refuse_batch_effects,
+    require_fitted,
+)
 from genbound.models.parts import describe
 from genbound.models.traces import inspect
-from genbound.models.validation import predicts_numbers, require_fitted
 from genbound.results.certificate import WARNING, Certificate
 from genbound.results.errors import InputError
 from genbound.results.text import counted
@@ -151,7 +155,7 @@ loss_max, inequality, task
         raise InputError("The list of models is empty. Add a fitted model to it.")
     for each in models:
         require_fitted(each)
-    says = predicts_numbers(models[0]) if hasattr(models[0], "__sklearn_tags__") else None
+    says = declares_numbers(models[0])
     sample = read_sample(request, X, y, groups, regressor=says, readers=models, least_rows=1)
     rows, labels, regression = Rows.of(sample), sample.y, sample.regression
     notes, assumptions = [], [UNSEEN]

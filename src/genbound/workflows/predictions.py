@@ -12,7 +12,7 @@ from genbound.data.doubts import with_doubts
 from genbound.data.sample import Sample, as_groups, indexes_of
 from genbound.data.split import Streams
 from genbound.metrics.losses import ZERO_ONE
-from genbound.models.validation import NO_SCORES
+from genbound.models.fitting import NO_SCORES
 from genbound.results.assumption import Assumption
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError

@@ -13,7 +13,7 @@ from genbound.data.sample import Sample
 from genbound.data.split import Rows, Shuffle, Split
 from genbound.metrics.losses import MissRate
 from genbound.models import presets
-from genbound.models.cloning import seeded_clone
+from genbound.models.adapters.base import seeded_clone
 from genbound.models.encoding import TableEncoder
 from genbound.models.fitting import failures, pilot, predictions, train
 from genbound.results.certificate import Certificate

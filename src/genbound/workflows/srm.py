@@ -10,12 +10,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import PolynomialFeatures
 
 from genbound.models import presets
+from genbound.models.fitting import check_trainable
 from genbound.models.kinds import SVCS, TREES
 from genbound.models.linear import is_linear
-from genbound.models.parts import is_search, parts
-from genbound.models.pipelines import joined, preprocessing_and_last
+from genbound.models.parts import is_search, joined, parts, preprocessing_and_last
 from genbound.models.preprocessing import hides_degree
-from genbound.models.validation import check_trainable
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError

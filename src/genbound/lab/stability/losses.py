@@ -15,8 +15,7 @@ from genbound.learners import StableSGDRegressor
 from genbound.learners._convex_losses import Logistic
 from genbound.models.fitting import explained_refusals
 from genbound.models.kinds import is_exactly
-from genbound.models.parts import describe
-from genbound.models.pipelines import last_step
+from genbound.models.parts import describe, last_step
 from genbound.models.stable import DESCENDING, REGULARIZED
 from genbound.results.errors import InputError
 from genbound.results.quantity import Quantity

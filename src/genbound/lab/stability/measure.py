@@ -14,7 +14,7 @@ from genbound.lab.stability.losses import is_regularized, is_stable, proven_beta
 from genbound.lab.stability.neighbours import Moves, Neighbours
 from genbound.lab.stability.result import Stability
 from genbound.lab.stability.trial import Trial, as_settings, class_sizes, start
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step
 from genbound.results.arguments import whole
 from genbound.results.quantity import Quantity
 from genbound.results.text import confidence, counted

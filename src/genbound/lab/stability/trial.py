@@ -16,12 +16,21 @@ from genbound.data.labels import check_classes, coded, needs_codes
 from genbound.data.split import Rows, Streams
 from genbound.lab.stability.losses import RowLoss, is_stable, row_loss
 from genbound.models import presets
-from genbound.models.cloning import seeded_clone
-from genbound.models.fitting import explained_refusals
-from genbound.models.parts import describe, parts
-from genbound.models.pipelines import joined, preprocessing_and_last, transformed
+from genbound.models.adapters.base import seeded_clone
+from genbound.models.fitting import (
+    check_trainable,
+    explained_refusals,
+    predicts_numbers,
+    transformed,
+)
+from genbound.models.parts import (
+    describe,
+    joined,
+    parts,
+    preprocessing_and_last,
+    refuse_class_settings,
+)
 from genbound.models.preprocessing import is_stateless
-from genbound.models.validation import check_trainable, predicts_numbers, refuse_class_settings
 from genbound.results.arguments import one_of, whole
 from genbound.results.errors import InputError
 from genbound.results.request import Request

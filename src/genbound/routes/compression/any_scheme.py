@@ -13,11 +13,9 @@ from sklearn.base import BaseEstimator
 from genbound import bounds
 from genbound.learners import Medoids
 from genbound.learners._scheme import explained_lost_state
-from genbound.models.fitting import predictions
-from genbound.models.pipelines import last_step
+from genbound.models.fitting import predictions, with_fixed_ties
+from genbound.models.parts import last_step, unless_opaque
 from genbound.models.schemes import ignores_order, is_other_scheme
-from genbound.models.ties import with_fixed_ties
-from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted, percent
 from genbound.routes.compression.family import REBUILT, REPRODUCED, Rebuilt, rebuilt, reproduced

@@ -13,10 +13,10 @@ from genbound.bounds._preferent import best_weight_position
 from genbound.data.frames import indexable
 from genbound.data.split import Rows
 from genbound.learners._scheme import compressed, rebuild
-from genbound.models.cloning import fresh, refuse_memory
-from genbound.models.fitting import explained_refusals
-from genbound.models.parts import already_fitted, describe, parts
-from genbound.models.pipelines import preprocessing_and_last, transformed
+from genbound.models.adapters.base import fresh
+from genbound.models.adapters.scikit_learn import refuse_memory
+from genbound.models.fitting import explained_refusals, transformed
+from genbound.models.parts import already_fitted, describe, parts, preprocessing_and_last
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.schemes import same_state
 from genbound.results.assumption import Assumption

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
-from genbound.models.fitting import failures
-from genbound.models.pipelines import last_step
+from genbound.models.fitting import failures, with_fixed_ties
+from genbound.models.parts import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.schemes import LOOKALIKES, is_preferent
-from genbound.models.ties import with_fixed_ties
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted

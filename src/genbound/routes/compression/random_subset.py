@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from genbound.data.split import UNSORTED
 from genbound.learners._random_subset import checked_share
-from genbound.models.pipelines import last_step
+from genbound.models.fitting import predicts_numbers, with_fixed_ties
+from genbound.models.parts import last_step, unless_opaque
 from genbound.models.schemes import is_random_subset
-from genbound.models.ties import with_fixed_ties
-from genbound.models.validation import predicts_numbers, unless_opaque
 from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
 from genbound.routes.compression.family import REBUILT, REPRODUCED, fitted_from, reproduced

@@ -15,7 +15,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from genbound.data.split import Rows
 from genbound.models.fitting import explained_refusals
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step
 from genbound.models.svm import (
     check_fitted_weights,
     check_svm,

@@ -20,9 +20,8 @@ from genbound.models.machines import (
     reads_gamma,
     scale_gamma,
 )
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step, unless_opaque
 from genbound.models.preprocessing import refuse_fitted_preprocessing
-from genbound.models.validation import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats

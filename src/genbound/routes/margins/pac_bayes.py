@@ -22,8 +22,7 @@ from genbound.models.arrays import EPSILON
 from genbound.models.fitting import train
 from genbound.models.kernels import Kernel, Score
 from genbound.models.machines import Machine, is_machine
-from genbound.models.pipelines import last_step
-from genbound.models.validation import unless_opaque
+from genbound.models.parts import last_step, unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.text import counted, number_toward, percent, percent_down

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sklearn.base import BaseEstimator
 
 from genbound.models.fitting import train
-from genbound.models.validation import unless_opaque
+from genbound.models.parts import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes import holdout

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from sklearn.base import BaseEstimator
 
 from genbound.bounds import occam
-from genbound.models.pipelines import preprocessing_and_last
+from genbound.models.parts import preprocessing_and_last
 from genbound.models.preprocessing import learns
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 
 from genbound.bounds import log_sauer
 from genbound.models.linear import digits_of, is_linear, read_linear, rounded
-from genbound.models.pipelines import with_last
+from genbound.models.parts import with_last
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from genbound.models.kinds import TREES, require_exactly
-from genbound.models.pipelines import last_step
+from genbound.models.parts import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.trees import Cells, move_thresholds, read_tree
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from genbound.bounds import stability
 from genbound.learners._regularized import require_kernel_scales
 from genbound.models.arrays import class_indicators
-from genbound.models.fitting import explained_refusals
+from genbound.models.fitting import explained_refusals, transformed
 from genbound.models.kinds import is_exactly
-from genbound.models.pipelines import Step, joined, preprocessing_and_last, transformed
+from genbound.models.parts import Step, joined, preprocessing_and_last
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.stable import (
     DESCENDING,

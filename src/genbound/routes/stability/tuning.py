@@ -18,7 +18,8 @@ from sklearn.utils.extmath import row_norms
 from genbound.bounds import stability
 from genbound.data.split import Rows
 from genbound.learners import ConvexLoss, StableSGD, StableSGDRegressor
-from genbound.models.pipelines import Step, joined, transformed
+from genbound.models.fitting import transformed
+from genbound.models.parts import Step, joined
 from genbound.models.relevance import RelevanceScaler
 from genbound.models.stable import (
     Stable,

@@ -1,7 +1,8 @@
-"""Copying an estimator so that it knows no rows, and refusing one whose copy still would.
+"""The adapter for scikit-learn's estimators, and for any that follow its conventions.
 
-scikit-learn's `clone` resets what follows its conventions, and copies everything else as it is.
-What cannot be seen here, such as a class attribute or a file, is listed as assumed.
+scikit-learn's `clone` resets what follows its conventions, and copies everything else as it is, so
+an estimator is refused if its clone would still know some rows. What cannot be seen here, such as a
+class attribute or a file, is listed as assumed.
 """
 
 import copy
@@ -14,44 +15,165 @@ from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
 
-from genbound.models.parts import already_fitted, is_foreign, parts
+from genbound.models.adapters.base import (
+    DEFAULT_KEY,
+    ModelAdapter,
+    adapter_for,
+    fitted_clone,
+    fresh,
+)
+from genbound.models.kinds import is_exactly, is_foreign
+from genbound.models.parts import already_fitted, describe, parts, search_winner
 from genbound.results.errors import InputError, NotApplicableError
 
+_SEEDS = 2**31 - 1
 _N_MADE_UP = 40
 # A collection of this size in a setting may be a record of rows.
 _MANY = 30
 # Beyond this many references, a setting's logger or stream could lead to any model in the process.
 _FARTHEST = 6
 _DEEPEST = 30
-_SEEDS = 2**31 - 1
 _UNFITTED = "Pass a newly built estimator that has never been fitted."
 
 
-def fresh(estimator: Any) -> Any:
-    """Return a clone that shares nothing with the estimator, so that training it leaves no mark."""
-    try:
-        return copy.deepcopy(clone(estimator))
-    except (TypeError, RuntimeError) as error:
-        raise InputError(
-            f"{type(estimator).__name__} cannot be cloned: {error} Give it settings that can be "
-            "copied, and store them unchanged in its constructor."
-        ) from error
+class ScikitLearnAdapter(ModelAdapter):
+    """Clones, fits and predicts by scikit-learn's conventions, and saves with skops.
+
+    The last step of a `Pipeline` is reset, trained and saved by its own adapter. The pipeline
+    still answers through its `predict`, which is what a user calls.
+    """
+
+    key = DEFAULT_KEY
+
+    def reset(self, estimator: Any) -> Any:
+        try:
+            twin = copy.deepcopy(clone(estimator))
+        except (TypeError, RuntimeError) as error:
+            raise InputError(
+                f"{type(estimator).__name__} cannot be cloned: {error} Give it settings that can "
+                "be copied, and store them unchanged in its constructor."
+            ) from error
+        if _ends_in_another_framework(estimator):
+            name, last = estimator.steps[-1]
+            twin.steps = [*twin.steps[:-1], (name, fresh(last))]
+        return twin
+
+    def seed(self, estimator: Any, rng: np.random.Generator) -> None:
+        for part in list(parts(estimator)):
+            if isinstance(part, type):
+                continue
+            if (adapter := adapter_for(part)).key not in (DEFAULT_KEY, self.key):
+                adapter.seed(part, rng)
+            elif hasattr(part, "get_params"):
+                if part.get_params(deep=False).get("random_state", "absent") is None:
+                    part.set_params(random_state=int(rng.integers(_SEEDS)))
+            elif hasattr(part, "get_n_splits") and getattr(part, "random_state", "absent") is None:
+                part.random_state = int(rng.integers(_SEEDS))
+
+    def fit(self, estimator: Any, X: Any, y: NDArray[Any]) -> Any:
+        if not _ends_in_another_framework(estimator):
+            return estimator.fit(X, y)
+        name, last = estimator.steps[-1]
+        estimator.steps = [*estimator.steps[:-1], (name, "passthrough")]
+        features = estimator.fit_transform(X, y)
+        estimator.steps[-1] = (name, fitted_clone(last, features, y))
+        return estimator
+
+    def dump(self, model: Any) -> bytes:
+        # Importing skops imports all of scikit-learn, which certifying does not need.
+        from genbound.models.adapters import skops_file
+
+        return skops_file.dumps(model)
+
+    def load(self, content: bytes) -> Any:
+        from genbound.models.adapters import skops_file
+
+        model = skops_file.loads(content)
+        if not callable(getattr(model, "predict", None)):
+            raise ValueError(f"it holds a {type(model).__name__}, which does not predict")
+        return model
+
+    def describe(self, model: Any) -> str:
+        model = search_winner(model)
+        if adapter_for(model).key != self.key:
+            return describe(model)
+        if snapshots := getattr(model, "snapshots", None):
+            return f"a random one of {len(snapshots)} snapshots of {describe(snapshots[-1])}"
+        if not isinstance(model, Pipeline):
+            return type(model).__name__
+        *earlier, last = (describe(step) for _, step in model.steps if hasattr(step, "fit"))
+        return f"{last} after {', '.join(earlier)}" if earlier else last
+
+    def predicts_numbers(self, model: Any) -> bool | None:
+        if any(_is_trainable(part) and is_regressor(part) for part in _contenders(model)):
+            return True
+        return False if hasattr(model, "__sklearn_tags__") else None
+
+    def check_trainable(self, estimator: Any) -> None:
+        if not any(map(_is_trainable, _contenders(estimator))):
+            raise InputError(
+                f"{type(estimator).__name__} is not a scikit-learn classifier or regressor. Pass "
+                "one, a Pipeline that ends in one, a search over one, or the name of a preset."
+            )
+        for part in parts(estimator):
+            if _is_trainable(fitted := already_fitted(part)):
+                raise NotApplicableError(
+                    f"A fitted {type(fitted).__name__} inside the estimator cannot be retrained, "
+                    "so it may have seen the rows that would serve as evidence. Pass it as an "
+                    "ordinary step, without FrozenEstimator."
+                )
+            if getattr(part, "refit", None) is False and not hasattr(part, "predict"):
+                raise InputError(f"This {type(part).__name__} keeps no model. Set refit=True.")
+        refuse_memory(estimator)
+        if get_tags(estimator).input_tags.pairwise:
+            raise NotApplicableError(
+                "A precomputed kernel or distance matrix ties every row to all the others. Pass "
+                "the features, and give the kernel or metric by name or as a function."
+            )
+
+    def check_fitted(self, model: Any) -> None:
+        if isinstance(model, type) or not hasattr(model, "predict"):
+            raise InputError(
+                f"{type(model).__name__} is not a fitted model with a predict method. Pass one, or "
+                "pass its predictions to certify_predictions."
+            )
+        # Outside code need not mark a fitted state in scikit-learn's way.
+        if type(model).__module__.startswith(("sklearn.", "genbound.learners.")):
+            try:
+                check_is_fitted(model)
+            except NotFittedError:
+                raise InputError(
+                    f"This {type(model).__name__} is not fitted. Fit it first, or pass it to "
+                    "certify, which trains it."
+                ) from None
 
 
-def seeded_clone(estimator: BaseEstimator, rng: np.random.Generator) -> BaseEstimator:
-    """Return an unfitted copy in which every unset `random_state` has a value of its own."""
-    twin: BaseEstimator = fresh(estimator)
-    for part in list(parts(twin)):
-        if isinstance(part, type):
-            continue
-        if hasattr(part, "get_params"):
-            if part.get_params(deep=False).get("random_state", "absent") is None:
-                part.set_params(random_state=int(rng.integers(_SEEDS)))
-        elif hasattr(part, "get_n_splits") and getattr(part, "random_state", "absent") is None:
-            part.random_state = int(rng.integers(_SEEDS))
-    return twin
+def _ends_in_another_framework(model: Any) -> bool:
+    if not is_exactly(model, {Pipeline}) or not model.steps:
+        return False
+    last = model.steps[-1][1]
+    return adapter_for(last).key != DEFAULT_KEY or _ends_in_another_framework(last)
+
+
+def _contenders(estimator: Any) -> list[Any]:
+    """Return what may do the predicting. A search may hold its models in its grid only."""
+    if _is_trainable(estimator) or not hasattr(estimator, "refit"):
+        return [estimator]
+    return list(parts(estimator))
+
+
+def _is_trainable(part: Any) -> bool:
+    is_estimator = hasattr(part, "fit") and hasattr(part, "__sklearn_tags__")
+    if not is_estimator or isinstance(part, type):
+        return False
+    return bool(is_classifier(part) or is_regressor(part))
 
 
 def refuse_memory(estimator: Any) -> None:

@@ -1,0 +1,1 @@
+"""One adapter for each framework: all that genbound asks of a model without reading its insides."""

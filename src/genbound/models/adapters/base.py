@@ -1,0 +1,186 @@
+"""What genbound asks of a framework, and how the adapter for a model or a saved run is found."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from genbound.models.kinds import is_foreign
+from genbound.results.errors import InputError
+from genbound.results.text import listed, quoted
+
+DEFAULT_KEY = "scikit-learn"
+
+# Both tables hold names, so that a framework is imported only when one of its models is used.
+_BUILT_IN = {
+    DEFAULT_KEY: "genbound.models.adapters.scikit_learn:ScikitLearnAdapter",
+}
+_BUILT_IN_TYPES: dict[str, str] = {}
+
+_registered: dict[str, "ModelAdapter"] = {}
+_registered_types: dict[type, str] = {}
+
+
+class ModelAdapter(ABC):
+    """How to train, ask and save the models of one framework.
+
+    Subclass it, and pass an instance to `register_adapter`. A certificate is then about the
+    answers that `outputs` gives. You vouch that `reset` forgets every row, and the certificate
+    lists that among its assumptions.
+
+    Attributes
+    ----------
+    key : str
+        The name by which saved runs ask for this adapter, so it must never change.
+    """
+
+    key: str
+
+    @abstractmethod
+    def reset(self, estimator: Any) -> Any:
+        """Return a new, unfitted model with the same settings and seed, and no shared state.
+
+        The argument may be fitted, and must stay as it is.
+        """
+
+    @abstractmethod
+    def seed(self, estimator: Any, rng: np.random.Generator) -> None:
+        """Draw from `rng` each seed that an unfitted model leaves unset, and store it there."""
+
+    @abstractmethod
+    def fit(self, estimator: Any, X: Any, y: NDArray[Any]) -> Any:
+        """Train a model that was just reset, on these rows alone, and return it.
+
+        A classifier's labels are whole numbers, booleans or text, and some of the table's classes
+        may be missing. Raise `ValueError` to turn the rows down.
+        """
+
+    @abstractmethod
+    def dump(self, model: Any) -> bytes:
+        """Return the content of a fitted model's file."""
+
+    @abstractmethod
+    def load(self, content: bytes) -> Any:
+        """Build a model from its file. The file may be anyone's, so run no code from it."""
+
+    def outputs(self, model: Any, X: Any) -> ArrayLike:
+        """Return a label or a number for each row, which must not depend on the other rows."""
+        answers: ArrayLike = model.predict(X)
+        return answers
+
+    def describe(self, model: Any) -> str:
+        """Name a model, fitted or not, for certificates and messages."""
+        return type(model).__name__
+
+    def predicts_numbers(self, model: Any) -> bool | None:
+        """Say whether a model, fitted or not, is a regressor, or None if it does not tell."""
+        return False
+
+    def check_trainable(self, estimator: Any) -> None:  # noqa: B027
+        """Raise an error that says why, if a model cannot be trained afresh on some of the rows."""
+
+    def check_fitted(self, model: Any) -> None:  # noqa: B027
+        """Raise an error that says why, if a model cannot predict yet."""
+
+
+def register_adapter(adapter: ModelAdapter, *types: type) -> None:
+    """Let this process certify, save and load the models of another framework.
+
+    Parameters
+    ----------
+    adapter : ModelAdapter
+        It replaces any that was registered with its key.
+    *types : type
+        The classes of its models, fitted and unfitted. A subclass may predict in its own way, so
+        it is not covered unless it is listed too.
+
+    Raises
+    ------
+    InputError
+        The key is missing or belongs to a built-in adapter, or a type is scikit-learn's, genbound's
+        or plain data. Some theorems rest on how those are trained and how they predict.
+    """
+    if not isinstance(adapter, ModelAdapter):
+        raise InputError(f"Pass an instance of a subclass of ModelAdapter; got {adapter!r:.60}.")
+    key = getattr(adapter, "key", None)
+    if not isinstance(key, str) or not key or key in _BUILT_IN:
+        raise InputError(
+            f"An adapter's key must be text, and none of {listed(_BUILT_IN)}; got {key!r:.60}."
+        )
+    if not types or not all(isinstance(kind, type) for kind in types):
+        raise InputError("Pass the classes of the adapter's models after the adapter.")
+    if known := [kind.__name__ for kind in types if not is_foreign(kind)]:
+        raise InputError(
+            f"An adapter cannot take over {listed(known)}. Register a class of your own, or of "
+            "another framework."
+        )
+    _registered[key] = adapter
+    _registered_types.update(dict.fromkeys(types, key))
+
+
+def adapter_for(model: Any) -> ModelAdapter:
+    """Return the adapter for a model's very type. Any other is held to scikit-learn's ways."""
+    kind = type(model)
+    built_in = _BUILT_IN_TYPES.get(f"{kind.__module__}.{kind.__qualname__}", DEFAULT_KEY)
+    return adapter_named(_registered_types.get(kind, built_in))
+
+
+def adapter_named(key: str) -> ModelAdapter:
+    """Look up the adapter that a saved run names. A key never chooses code to import."""
+    if key in _BUILT_IN:
+        return _built_in(key)
+    if key not in _registered:
+        raise ValueError(
+            f"it was saved by the adapter {quoted(key)}, which is not known here. Pass that "
+            "adapter to genbound.register_adapter first, or upgrade genbound"
+        )
+    return _registered[key]
+
+
+@cache
+def _built_in(key: str) -> ModelAdapter:
+    adapter: ModelAdapter = resolve_name(_BUILT_IN[key])()
+    return adapter
+
+
+def fresh(estimator: Any) -> Any:
+    """Return a clone that shares nothing with the estimator, so that training it leaves no mark."""
+    adapter = adapter_for(estimator)
+    twin = adapter.reset(estimator)
+    if twin is estimator or not _answers_for(adapter, twin):
+        raise InputError(
+            f"{type(adapter).__name__}.reset must return a new, unfitted model of a type that was "
+            "registered with it."
+        )
+    return twin
+
+
+def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
+    """Return an unfitted copy in which every unset seed has a value of its own."""
+    twin = fresh(estimator)
+    adapter_for(twin).seed(twin, rng)
+    return twin
+
+
+def fitted_clone(estimator: Any, X: Any, y: NDArray[Any]) -> Any:
+    """Return a copy that has learnt these rows, and no others."""
+    adapter = adapter_for(estimator)
+    model = adapter.fit(fresh(estimator), X, y)
+    if not _answers_for(adapter, model):
+        raise InputError(
+            f"{type(adapter).__name__}.fit must return a model of a type that was registered "
+            "with it."
+        )
+    return model
+
+
+def outputs(model: Any, X: Any) -> Any:
+    """Ask a model of any framework about some rows."""
+    return adapter_for(model).outputs(model, X)
+
+
+def _answers_for(adapter: ModelAdapter, model: Any) -> bool:
+    return adapter.key == DEFAULT_KEY or adapter_for(model) is adapter
