@@ -115,6 +115,43 @@ def test_a_flag_settles_each_doubt(read, content, flags, message):
     assert read(content, **flags).X["a"].tolist() == [1234, 999]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_character_that_the_sample_cuts_does_not_change_the_encoding(read, monkeypatch, encoding):
+    content = "a,label\n1,\U0001f600\n2,é\n".encode(encoding)
+    for size in range(8, len(content) + 2):
+        monkeypatch.setattr("genbound.tables.formats.source._ENCODING_SAMPLE_BYTES", size)
+        table = read(content)
+        assert (table.y.tolist(), table.facts["encoding"]) == (["\U0001f600", "é"], encoding)
+
+
+def test_a_late_byte_of_another_encoding_asks_for_the_flag(read, monkeypatch):
+    monkeypatch.setattr("genbound.tables.formats.source._ENCODING_SAMPLE_BYTES", len(HEADER))
+    with pytest.raises(InputError, match=r"not utf-8 text \(line 2\).*--encoding"):
+        read(CLEAN.encode("cp1252"))
+    assert_is_the_clean_table(read(CLEAN.encode("cp1252"), encoding="cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,label\n1,、\n2,y\n".encode("shift-jis"), "not cp1252 text.*--encoding"),
+        (b"\xef\xbb\xbf" + CLEAN.encode("cp1252"), "not utf-8-sig text.*--encoding"),
+        (CLEAN.encode("utf-16")[:-1], "not utf-16 text.*--encoding"),
+        (b"\xef\xbb\xbf", "is empty"),
+        (b"", "is empty"),
+    ],
+    ids=["Shift JIS", "false mark", "cut short", "only a mark", "empty"],
+)
+def test_undecodable_text_gets_one_message_whatever_is_installed(
+    read, monkeypatch, caplog, content, message
+):
+    # bs4 would fail on this stand-in for chardet, if it asked.
+    monkeypatch.setattr("bs4.dammit.chardet_module", object(), raising=False)
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert not caplog.records
+
+
 def test_a_header_of_numbers(read):
     rows = "".join(f"{i % 3}.5,{i % 7}.5,{'ab'[i % 2]}\n" for i in range(20))
     assert list(read("400,410,label\n" + rows).X) == ["400", "410"]

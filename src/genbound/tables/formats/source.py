@@ -7,12 +7,14 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import re
 import shutil
 import sys
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -24,15 +26,7 @@ from genbound.tables.formats.workbook import is_workbook
 from genbound.tables.limits import MOST_LINE_BYTES, check_unpacked
 
 _CHUNK_BYTES = 2**20
-
-# Without a mark, UTF-16 shows in the zero byte beside each Latin letter.
-_SIGNS = {
-    "utf-32": rb"\xff\xfe\x00\x00|\x00\x00\xfe\xff",
-    "utf-16": rb"\xff\xfe|\xfe\xff",
-    "utf-8-sig": rb"\xef\xbb\xbf",
-    "utf-16-le": rb"([^\x00]\x00){3}",
-    "utf-16-be": rb"(\x00[^\x00]){3}",
-}
+_ENCODING_SAMPLE_BYTES = 2**23
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
@@ -58,13 +52,12 @@ def as_utf8(path: Path, scratch: Path, encoding: str | None) -> tuple[Path, str,
     """Return the UTF-8 file, the encoding of `path`, and a note if that was a guess."""
     notes = []
     if encoding is None:
-        start = next(_chunks(path), b"")
-        encoding = next((name for name, sign in _SIGNS.items() if re.match(sign, start)), None)
-    if encoding is None:
-        if _is_utf8(path):
-            return path, "utf-8", []
-        encoding = "cp1252"
-        notes = ["The file is not UTF-8, and was read as cp1252. If not, pass --encoding."]
+        encoding = _detected_encoding(path)
+        if encoding == "utf-8":
+            deque(_decoded(path, encoding), maxlen=0)  # Every byte is checked, and none is copied.
+            return path, encoding, []
+        if encoding == "cp1252":
+            notes = ["The file is not UTF-8, and was read as cp1252. If not, pass --encoding."]
     copy = scratch / "utf-8"
     with copy.open("wb") as out:
         for i, text in enumerate(_decoded(path, encoding)):
@@ -140,17 +133,23 @@ def _chunks(path: Path) -> Iterator[bytes]:
         yield from iter(partial(file.read, _CHUNK_BYTES), b"")
 
 
-def _is_utf8(path: Path) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for chunk in _chunks(path):
-            if b"\0" in chunk:
-                return False
-            decoder.decode(chunk)
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return False
-    return True
+def _detected_encoding(path: Path) -> str:
+    """Name the encoding of a file's start. `_decoded` refuses any byte that does not fit it."""
+    from bs4 import UnicodeDammit
+
+    with path.open("rb") as file:
+        data = file.read(_ENCODING_SAMPLE_BYTES)
+    utf = json.detect_encoding(data)
+    if len(data) == _ENCODING_SAMPLE_BYTES:
+        # Half a character at the end of the sample would make UTF-8 look like cp1252.
+        decoder = codecs.getincrementaldecoder(utf)("replace")
+        decoder.decode(data)
+        data = data.removesuffix(decoder.getstate()[0])
+    # Latin-1 fits any bytes, so the library never goes on to ask chardet, if that is installed.
+    # The zeros are text in each encoding, and keep it from logging a warning about an empty file.
+    found = UnicodeDammit(data + bytes(4), user_encodings=[utf, "cp1252", "latin-1"])
+    # A byte-order mark stands, even if a later byte contradicts it.
+    return "cp1252" if utf == "utf-8" and found.original_encoding != utf else utf
 
 
 def _decoded(path: Path, encoding: str) -> Iterator[str]:
