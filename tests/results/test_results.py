@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from genbound import Assumption, Certificate, InputError, Quantity
 from genbound.metrics.losses import ZERO_ONE
 from genbound.results.ledger import Ledger, Share
-from genbound.results.text import confidence, percent_up
+from genbound.results.text import confidence, percent_up, tabulated
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 levels = st.floats(1e-300, 1, exclude_max=True)
@@ -97,3 +97,13 @@ def test_a_quantity_is_its_value_among_numbers_and_prints_outward():
     assert [q.certifiable for q in (exact, upper, lower)] == [True, True, False]
     with pytest.raises(InputError, match="kind"):
         Quantity(1, "roughly")
+
+
+def test_a_table_keeps_each_cell_as_the_text_that_it_is():
+    rows = [("007", "1e5"), ("a\nb", "0.10"), ("\x1b[1m", ""), ("猫", "1")]
+    assert tabulated(rows, "lr").splitlines() == [
+        "007       1e5",
+        r"a\nb     0.10",
+        r"\x1b[1m",
+        "猫          1",
+    ]

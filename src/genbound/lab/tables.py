@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from genbound.results.quantity import Quantity
-from genbound.results.text import number_toward, printable
+from genbound.results.text import number_toward, printable, tabulated
 
 _DIRECTIONS = {"upper": 1, "expectation": 1, "lower": -1}
 _LONGEST = 10
@@ -28,12 +28,9 @@ def written(value: Any, direction: int = 0) -> str:
 
 def aligned(columns: Mapping[str, Sequence[Any]]) -> str:
     """Set columns under their names: words to the left, numbers to the right."""
-    padded = []
-    for name, values in columns.items():
-        cells = [printable(name), *map(written, values)]
-        pad = str.ljust if all(isinstance(value, str) for value in values) else str.rjust
-        padded.append([pad(cell, max(map(len, cells))) for cell in cells])
-    return "\n".join("  ".join(("", *line)).rstrip() for line in zip(*padded, strict=True))
+    cells = [[name, *map(written, values)] for name, values in columns.items()]
+    sides = ("l" if all(isinstance(v, str) for v in values) else "r" for values in columns.values())
+    return tabulated(list(zip(*cells, strict=True)), "".join(sides), "  ")
 
 
 def as_data(value: Any) -> Any:

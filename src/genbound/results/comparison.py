@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from genbound.results.certificate import Certificate
 from genbound.results.notebook import as_html
-from genbound.results.text import bulleted, confidence, number_toward, wrapped
+from genbound.results.text import bulleted, confidence, number_toward, tabulated, wrapped
 
 CAUTION = (
     "Each method ran at the full delta, so picking the smallest bound afterwards is not a "
@@ -93,13 +93,13 @@ class Comparison:
             f"Bounds on the {self.risk} of {self.model_name}, from {self.n_rows:,} rows, each at "
             f"{confidence(self.delta)} confidence"
         )
-        table = [f"  {'method':15}{'bound':>16}{'observed':>11}{'evidence rows':>15}"]
-        table += [_line(outcome) for outcome in self]
+        rows = [("method", "bound", "observed", "evidence rows"), *map(_cells, self)]
+        table = tabulated(rows, "lrrr", "  ", least_widths=(15, 14, 9))
         terms = [f"{o.method}: {_terms(o.certificate)}" for o in self if o.certificate]
         reasons = [f"{outcome.method}: {outcome.reason}" for outcome in self if outcome.reason]
         sections = {} if brief else {"Terms": terms, "Reasons": reasons}
         sections["Notes"] = [*self.notes, CAUTION]
-        return "\n\n".join([wrapped(title), "\n".join(table), *bulleted(sections)])
+        return "\n\n".join([wrapped(title), table, *bulleted(sections)])
 
     def __str__(self) -> str:
         return self.summary()
@@ -108,12 +108,12 @@ class Comparison:
         return as_html(self)
 
 
-def _line(outcome: Outcome) -> str:
+def _cells(outcome: Outcome) -> tuple[str, str, str, str]:
     if (found := outcome.certificate) is None:
-        return f"  {outcome.method:15}{'not applicable':>16}"
+        return outcome.method, "not applicable", "", ""
     bound = "vacuous" if found.vacuous else found.loss.written(found.bound)
     observed = found.loss.observed(found.terms["observed"])
-    return f"  {outcome.method:15}{bound:>16}{observed:>11}{found.n_evidence:>15,}"
+    return outcome.method, bound, observed, f"{found.n_evidence:,}"
 
 
 def _terms(certificate: Certificate) -> str:

@@ -8,6 +8,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from fractions import Fraction
 from numbers import Integral
 
+from prettytable import PrettyTable
+
 _WIDTH = 88
 _MOST_CONFIDENCE_DECIMALS = 15
 # Controls, and the invisible format characters that can reorder a line.
@@ -107,6 +109,23 @@ def bulleted(sections: Mapping[str, Sequence[str]]) -> list[str]:
         for heading, lines in sections.items()
         if lines
     ]
+
+
+def tabulated(
+    rows: Sequence[Sequence[str]], sides: str, indent: str = "", least_widths: Sequence[int] = ()
+) -> str:
+    """Set rows of text in columns. `sides` has an l or an r for each column.
+
+    >>> print(tabulated([("method", "bound"), ("vc", "0.50")], "lr"))
+    method  bound
+    vc       0.50
+    """
+    table = PrettyTable(header=False, border=False, padding_width=0, right_padding_width=2)
+    table.add_rows([list(map(printable, row)) for row in rows])
+    for name, side in zip(table.field_names, sides, strict=True):
+        table.align[name] = "r" if side == "r" else "l"
+    table.min_width.update(zip(table.field_names, least_widths, strict=False))
+    return "\n".join((indent + line).rstrip() for line in table.get_string().splitlines())
 
 
 def counted(n: int, noun: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from genbound.data.cells.numbers import as_numbers
 from genbound.data.cells.text import composed
 from genbound.results.errors import InputError
-from genbound.results.text import counted, listed, printable, quoted
+from genbound.results.text import counted, listed, printable, quoted, tabulated
 from genbound.tables.columns import read_columns, read_groups, read_side, select_rows, side_frame
 from genbound.tables.features import FeatureSet
 from genbound.tables.formats import opened
@@ -27,6 +27,8 @@ _SPARSE_TARGETS = ("1", "label", "target", "class", "y")
 
 _N_EXAMPLES = 3
 _MOST_LISTED = 50
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,7 @@ def overview(table: Table) -> dict[str, Any]:
 def overview_text(table: Table) -> str:
     """Describe a table for a person."""
     found = overview(table)
-    counts = [f"{quoted(label)} {n:,}" for label, n in found["class_counts"].items()]
+    counts, more = _shortened([f"{quoted(c)} {n:,}" for c, n in found["class_counts"].items()])
     words = {True: "yes", False: "no"}
     facts = {
         **{name: words.get(fact, fact) for name, fact in table.facts.items()},
@@ -227,21 +229,21 @@ def overview_text(table: Table) -> str:
         "groups": found["n_groups"] and f"{found['n_groups']:,}",
         "features": f"{found['n_features']:,}, with {counted(found['n_missing'], 'missing cell')}",
         "task": table.task,
-        "classes": ", ".join(_shortened(counts)),
+        "classes": ", ".join([*counts, *more]),
         "range": found["target_range"] and _range(found["target_range"]),
     }
-    sections = [_aligned([(name, str(fact)) for name, fact in facts.items() if fact])]
+    sections = [tabulated([(name, str(fact)) for name, fact in facts.items() if fact], "ll")]
     columns = [
         (quoted(f["name"], 40), f["kind"], f"{f['n_missing']:,}", _values(f))
         for f in found["features"]
     ]
     if columns:
-        sections.append(_shortened(_aligned([("feature", "kind", "missing", "values"), *columns])))
+        sections.append(_short_table([("feature", "kind", "missing", "values"), *columns]))
     if others := [(quoted(name, 40), reason) for name, reason in table.left_out.items()]:
-        sections.append(_shortened(_aligned([("other column", "role"), *others])))
+        sections.append(_short_table([("other column", "role"), *others]))
     if table.notes:
-        sections.append([f"Note: {note}" for note in table.notes])
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections)
+        sections.append("\n".join(f"Note: {printable(note)}" for note in table.notes))
+    return "\n\n".join(sections)
 
 
 def _feature(name: str, kind: str, column: "pd.Series[Any]") -> dict[str, Any]:
@@ -266,11 +268,13 @@ def _range(ends: list[float]) -> str:
     return " to ".join(f"{end:.8g}" for end in ends)
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+def _short_table(rows: Sequence[Sequence[str]]) -> str:
+    shown, more = _shortened(rows)
+    return "\n".join([tabulated(shown, "l" * len(rows[0])), *more])
 
 
-def _shortened(lines: list[str]) -> list[str]:
-    n_more = len(lines) - _MOST_LISTED
-    return lines if n_more <= 1 else [*lines[:_MOST_LISTED], f"and {n_more:,} more (see --json)"]
+def _shortened(items: Sequence[_Item]) -> tuple[Sequence[_Item], list[str]]:
+    """Return the items to show, and a line that counts the others if there are any."""
+    if (n_more := len(items) - _MOST_LISTED) <= 1:
+        return items, []
+    return items[:_MOST_LISTED], [f"and {n_more:,} more (see --json)"]
