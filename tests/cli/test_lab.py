@@ -52,3 +52,29 @@ def test_bad_input(arguments, message, capsys):
     assert main(["lab", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not list(Path().iterdir())
+
+
+def test_coverage_prints_each_cell_as_it_ends_and_then_json(capsys):
+    routes = ["--route", "training-error", "--route", "vc-declared"]
+    assert main(["lab", "coverage", *routes, "--problem", "noisy", "--trials", "6", "--json"]) == 0
+    printed = capsys.readouterr()
+    found = json.loads(printed.out)
+    assert (found["passed"], found["delta"], found["n_trials"]) == (True, 0.1, 6)
+    assert [cell["n_wrong"] for cell in found["cells"]] == [6, 0]
+    assert [line[:12] for line in printed.err.splitlines()] == ["[1/2] caught", "[2/2] holds:"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--route", "wald", "--trials", "3"], 1, "Raise --trials"),
+        (["--route", "nope"], 2, "'pick-to-learn'"),
+        (["--problem", "nope"], 2, "Choose from 'separable'"),
+        (["--route", "vc-tree", "--problem", "regression"], 2, "No cell has both"),
+        (["--trials", "0"], 2, "n_trials"),
+        (["--seed=-1"], 2, "seed"),
+    ],
+)
+def test_coverage_says_what_is_wrong(arguments, status, message, capsys):
+    assert main(["lab", "coverage", *arguments]) == status
+    assert message in capsys.readouterr().err

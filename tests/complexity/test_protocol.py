@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from genbound import InputError, NotApplicableError, Quantity
 from genbound import complexity as c
-from genbound.results.errors import InputError, NotApplicableError
-from genbound.results.quantity import Quantity
 
 
 def own(parent=c.HypothesisClass, **methods):

@@ -9,11 +9,10 @@ from scipy import stats
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from exact import mp
+from genbound import InputError, Quantity
 from genbound import complexity as c
 from genbound.complexity import calculus
 from genbound.lab.coverage.judge import misses_too_often
-from genbound.results.errors import InputError
-from genbound.results.quantity import Quantity
 
 
 def test_four_points_on_a_line():

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from genbound import InputError, Quantity, bounds
-from genbound.planning.plans import plan
+from genbound import InputError, Quantity, bounds, plan
 
 
 def allowed_errors(n, target, delta):

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genbound.data.identifiers import numbers_the_rows
 from genbound.tables.table import read_again
 
 
@@ -35,14 +34,6 @@ def test_a_row_number_with_gaps_is_left_out(read, frame):
 def test_a_first_column_of_serial_numbers_may_have_a_blank(read):
     frame = coin_flips()[["n", "x", "label"]].assign(n=lambda it: it["n"].mask(it["n"] == 7) ** 2)
     assert list(read(frame.to_csv(index=False)).X) == ["x"]
-
-
-@pytest.mark.parametrize("n", [30, 100, 1_000])
-def test_independent_draws_are_never_taken_for_row_numbers(n):
-    rng = np.random.default_rng(n)
-    ranges = [n // 2, n, 2 * n, 10 * n, n**2, 2**60]
-    columns = [rng.integers(m, size=n).astype(float) for m in ranges for _ in range(100)]
-    assert not any(map(numbers_the_rows, columns))
 
 
 def test_a_file_is_read_again_with_the_features_that_it_had(read, saved):

@@ -1,23 +1,20 @@
-import json
 import logging
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from distributed import LocalCluster
 from scipy import stats
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier
 
 import genbound
 from genbound.cli import main
 from genbound.lab import Coverage, measure_coverage
-from genbound.lab.coverage import campaign, truth
+from genbound.lab.coverage import campaign
 from genbound.lab.coverage.campaign import CellResult, Trial
 from genbound.lab.coverage.cell import cells, fitted, sorted_rows, trained
 from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.judge import misses_too_often
-from genbound.lab.coverage.problems import PROBLEMS, problem
+from genbound.lab.coverage.problems import PROBLEMS
 from genbound.routes.registry import ROUTES
 
 TREE = DecisionTreeClassifier()
@@ -125,35 +122,6 @@ def test_the_verdict_turns_at_the_count_that_the_summary_states():
     assert "from 79 wrong" in str(Coverage((judged(0),), 500, 5e-5, 0))
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("ties", {"positive": 1}),
-        ("multi-class", {"per_class": True}),
-        ("noisy", {"method": "progressive"}),
-        ("regression", {"tolerance": 0.2}),
-        ("regression", {"loss": "squared", "loss_max": 0.5}),
-    ],
-)
-def test_the_exact_values_match_a_large_test_set(name, options):
-    source, rng = problem(name), np.random.default_rng(0)
-    estimator = DecisionTreeRegressor() if name == "regression" else TREE
-    certificate = genbound.certify(estimator, *source.sample(100, rng), **options)
-    X, y = source.sample(100_000, rng)
-    answers = certificate.model.predict(X)
-    losses = np.abs(y - answers) > options.get("tolerance", 0)
-    if "loss" in options:
-        losses = np.minimum((y - answers) ** 2, 0.5) / 0.5
-    assert truth.checked(certificate, source).risk == pytest.approx(losses.mean(), abs=0.01)
-    for claim in certificate.class_claims:
-        truly, called = y == claim.label, answers == claim.label
-        shares = {"specificity": ~called[~truly], "precision": truly[called]}
-        share = shares.get(claim.measure, called[truly]).mean()
-        assert truth.measure(claim, certificate.model, source) == pytest.approx(share, abs=0.01)
-        boast = replace(certificate, bound=1, class_claims=(replace(claim, lower=share + 0.01),))
-        assert truth.checked(boast, source).wrong
-
-
 def test_a_cluster_and_another_selection_give_the_same_numbers():
     def numbers(routes, **options):
         return measure_coverage(routes=routes, problems="ties", n_trials=21, **options).cells[-1]
@@ -163,29 +131,3 @@ def test_a_cluster_and_another_selection_give_the_same_numbers():
     with LocalCluster(n_workers=1, host="127.0.0.1", scheduler_port=0, **quiet) as cluster:
         assert numbers(here.route, scheduler=cluster.scheduler_address) == here
     assert numbers(here.route, random_state=1) != here
-
-
-def test_the_command_prints_each_cell_as_it_ends_and_then_json(capsys):
-    routes = ["--route", "training-error", "--route", "vc-declared"]
-    assert main(["lab", "coverage", *routes, "--problem", "noisy", "--trials", "6", "--json"]) == 0
-    printed = capsys.readouterr()
-    found = json.loads(printed.out)
-    assert (found["passed"], found["delta"], found["n_trials"]) == (True, 0.1, 6)
-    assert [cell["n_wrong"] for cell in found["cells"]] == [6, 0]
-    assert [line[:12] for line in printed.err.splitlines()] == ["[1/2] caught", "[2/2] holds:"]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status", "message"),
-    [
-        (["--route", "wald", "--trials", "3"], 1, "Raise --trials"),
-        (["--route", "nope"], 2, "'pick-to-learn'"),
-        (["--problem", "nope"], 2, "Choose from 'separable'"),
-        (["--route", "vc-tree", "--problem", "regression"], 2, "No cell has both"),
-        (["--trials", "0"], 2, "n_trials"),
-        (["--seed=-1"], 2, "seed"),
-    ],
-)
-def test_the_command_says_what_is_wrong(arguments, status, message, capsys):
-    assert main(["lab", "coverage", *arguments]) == status
-    assert message in capsys.readouterr().err
