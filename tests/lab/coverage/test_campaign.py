@@ -15,6 +15,7 @@ from genbound.lab.coverage.controls import CONTROLS
 from genbound.lab.coverage.grid import GRID
 from genbound.lab.coverage.judge import misses_too_often
 from genbound.lab.coverage.problems import PROBLEMS
+from genbound.metrics.losses import MissRate
 from genbound.routes.registry import ROUTES
 
 TREE = DecisionTreeClassifier()
@@ -36,7 +37,7 @@ def test_every_route_has_cells_for_each_call_and_problem_that_it_serves(route):
     assert (trained in used) == bool(route.run)
     assert (fitted in used) == bool(route.run_fitted)
     unserved = {"multi-class"} if route.name == "rademacher-stumps" else set()
-    if route.losses == ("zero-one",):
+    if not route.serves(MissRate(tolerance=1)):
         unserved.add("regression")
     if route.name != "holdout":
         unserved.add("uneven")
