@@ -17,8 +17,12 @@ DEFAULT_KEY = "scikit-learn"
 # Both tables hold names, so that a framework is imported only when one of its models is used.
 _BUILT_IN = {
     DEFAULT_KEY: "genbound.models.adapters.scikit_learn:ScikitLearnAdapter",
+    "xgboost": "genbound.models.adapters.xgboost:XGBoostAdapter",
 }
-_BUILT_IN_TYPES: dict[str, str] = {}
+_BUILT_IN_TYPES = {
+    "xgboost.sklearn.XGBClassifier": "xgboost",
+    "genbound.models.adapters.xgboost.LabelledClassifier": "xgboost",
+}
 
 _registered: dict[str, "ModelAdapter"] = {}
 _registered_types: dict[type, str] = {}
