@@ -104,6 +104,12 @@ def test_a_regression_can_bound_several_losses_together():
         ([own(losses=lambda self, y, predicted: 0 * y + 0.5)], "0 or 1, as it is a rate"),
         ([own(is_rate=False, losses=lambda self, y, predicted: y + 2)], "between 0 and 1"),
         ([own(value=lambda self, mean: 1 - mean)], "must rise"),
+        ([own(value=lambda self, mean: np.sqrt(mean))], "must be a finite number"),
+        ([own(value=lambda self, mean: mean / (1 - mean))], "must be a finite number"),
+        ([own(losses=lambda self, y, predicted: y.astype(str))], "each row one loss"),
+        ([type("Under", (metrics.F1,), {"name": "under"})(1)], "reported as the built-in"),
+        ([metrics.MissRate(1, per_group=True)], "neither per_group"),
+        ([metrics.F1((0, 1))], "not among the labels"),
     ],
 )
 def test_a_faulty_metric_is_refused(asked, message):
@@ -124,6 +130,49 @@ def test_a_theorem_about_the_error_alone_refuses_other_metrics():
 def test_a_claim_that_was_not_made_is_named():
     with pytest.raises(KeyError, match="no claim on 'recall', only on 'error'"):
         genbound.certify_predictions(TRUTH, CALLED)["recall"]
+
+
+def test_a_claim_about_another_class_is_never_picked():
+    blind = genbound.certify_predictions(TRUTH, ["well"] * 143, positive="ill", per_class=True)
+    assert "precision" not in blind
+    assert "recall" in blind
+    with pytest.raises(KeyError, match="class that was named"):
+        blind["precision"]
+    implied = genbound.certify_predictions(Y, Y, metrics="precision", per_class=True)
+    assert implied["precision"].label == 1
+
+
+def test_a_value_that_may_not_be_linear_has_no_mean_over_groups():
+    curved, groups = own(value=lambda self, mean: mean**2), np.arange(400) // 2
+    with pytest.raises(genbound.InputError, match="such a mean is not"):
+        genbound.certify_predictions(Y, Y, metrics=[curved], groups=groups)
+    plain = genbound.certify_predictions(Y, Y, metrics=[FalseAlarms()], groups=groups)
+    assert "on average over groups" in str(plain["false_alarms"])
+
+
+def test_an_amount_is_not_written_as_a_percentage():
+    cost = own(value=lambda self, mean: 500 * mean)
+    assert "%" not in str(genbound.certify_predictions(Y, Y, metrics=[cost])["false_alarms"])
+
+
+def test_a_loss_of_ones_own_does_not_skip_the_check_of_the_class():
+    model, priced = LogisticRegression().fit(X[:99], Y[:99] + 1), {"loss": np.not_equal}
+    with pytest.raises(genbound.InputError, match="Name it with positive="):
+        genbound.certify_heldout(model, X[99:], Y[99:] + 1, metrics="f1", loss_max=1, **priced)
+
+
+def test_the_error_is_bounded_once_and_never_dropped():
+    assert len(genbound.certify_predictions(Y, Y, metrics="error").claims) == 1
+    priced = genbound.certify_predictions(Y, Y, metrics="error", loss=np.not_equal, loss_max=1)
+    assert [claim.metric for claim in priced.claims] == ["loss", "error"]
+    with pytest.raises(genbound.InputError, match="is for classification"):
+        genbound.certify_predictions(X[:, 0], X[:, 1], metrics="error", tolerance=1)
+
+
+def test_a_further_loss_says_how_many_rows_it_clipped():
+    y = np.arange(100.0)
+    found = genbound.certify_predictions(y, 0 * y, tolerance=5, metrics=metrics.AbsoluteError(89))
+    assert any("clipped at 89 on 10 of 100" in note for note in found.notes)
 
 
 def test_the_command_takes_metrics(tmp_path, capsys):

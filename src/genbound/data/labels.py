@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from genbound.data.frames import unmasked
+from genbound.results.claim import plain
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 
@@ -113,7 +114,7 @@ def check_classes(labels: NDArray[Any]) -> None:
 def check_positive(positive: Any, *seen: NDArray[Any]) -> None:
     """Refuse a positive class that no row has, unless the rows are all of one class."""
     values = list(dict.fromkeys(value for labels in seen for value in distinct(labels)))
-    if any(value == positive or plain(value) == positive for value in values):
+    if any(_is_same(value, positive) for value in values):
         return
     misspelt = str(positive).strip().casefold() == str(values[0]).casefold()
     if len(values) > 1 or misspelt:
@@ -123,12 +124,6 @@ def check_positive(positive: Any, *seen: NDArray[Any]) -> None:
         )
 
 
-def plain(label: Any) -> str | int | float | bool:
-    """Return a label as a value that JSON can hold."""
-    value = label.item() if isinstance(label, np.generic) else label
-    return value if type(value) in (str, int, float, bool) else str(label)
-
-
 def is_label(values: NDArray[Any], label: Any) -> NDArray[np.bool_]:
     """Mark the values that are this label, which may be given as `plain` writes it."""
     if values.dtype.kind in "mM" and isinstance(label, str):
@@ -136,7 +131,14 @@ def is_label(values: NDArray[Any], label: Any) -> NDArray[np.bool_]:
         return np.asarray(pd.Series(values) == label)
     at, seen = pd.factorize(pd.Series(values))
     # A gap's code is -1.
-    return np.array([*(v == label or plain(v) == label for v in seen), False], dtype=bool)[at]
+    return np.array([*(_is_same(value, label) for value in seen), False], dtype=bool)[at]
+
+
+def _is_same(value: Any, label: Any) -> bool:
+    # NumPy would compare one of its numbers with each entry of a tuple.
+    if isinstance(label, tuple) and not isinstance(value, tuple):
+        return False
+    return bool(value == label or plain(value) == label)
 
 
 def distinct(labels: NDArray[Any]) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from genbound.metrics.classes import (
 )
 from genbound.metrics.losses import ZERO_ONE, AbsoluteError, ErrorRate, MissRate, SquaredError
 from genbound.results.errors import InputError
-from genbound.results.metric import Metric
+from genbound.results.metric import Loss, Metric
 from genbound.results.text import listed, quoted
 
 # Every metric that a saved run can name, by the key of its claim.
@@ -33,8 +33,8 @@ def as_metrics(metrics: Any, positive: Any, per_class: bool) -> tuple[Metric, ..
     asked += [Recall(), Precision()] if per_class else []
     for given in listed_metrics(metrics):
         metric = _as_metric(given, positive)
-        # The error rate is the main claim already, and the positive class's recall is its first.
-        if metric not in (*asked, ZERO_ONE) and (positive is None or metric != Recall(positive)):
+        # The positive class's recall is its sensitivity.
+        if metric not in asked and (positive is None or metric != Recall(positive)):
             asked.append(metric)
     own = [metric.name for metric in asked if not is_built_in(metric)]
     if taken := [name for name in own if own.count(name) > 1 or name in RESERVED]:
@@ -77,6 +77,13 @@ def arguments_of(metrics: Iterable[Metric]) -> list[str]:
 
 def _as_metric(given: Any, positive: Any) -> Metric:
     if isinstance(given, Metric):
+        if isinstance(given, Loss | ClassMetric) and not is_built_in(given):
+            raise InputError(
+                f"{type(given).__name__} would be reported as the built-in metric that it extends. "
+                "Derive it from genbound.metrics.Metric itself."
+            )
+        if isinstance(given, Loss) and (given.per_group or given.function):
+            raise InputError("A metric takes neither per_group nor function. Use groups= or loss=.")
         is_named = isinstance(getattr(given, "name", None), str)
         if not is_named or given.side not in ("upper", "lower"):
             raise InputError(

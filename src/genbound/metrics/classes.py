@@ -5,7 +5,9 @@ errors among them are binomial. See docs/proofs/test-sets.md.
 """
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
@@ -13,8 +15,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genbound.data.labels import is_label, plain
-from genbound.results.claim import CASES
+from genbound.data.labels import is_label
+from genbound.results.claim import CASES, plain
 from genbound.results.errors import InputError
 from genbound.results.metric import Metric
 from genbound.results.text import quoted
@@ -35,6 +37,11 @@ class ClassMetric(Metric):
             raise InputError(f"{type(self).__name__} needs the class that it is about.")
         if np.ndim(self.label) and not isinstance(self.label, tuple):
             raise InputError(f"positive= names one class; got {quoted(self.label)}.")
+        if self.label is not None and pd.isna(self.label) is True:
+            raise InputError(f"A gap is not a class; got {quoted(self.label)}.")
+        # An array of such members holds their values.
+        if isinstance(self.label, Enum) and self.label == self.label.value:
+            object.__setattr__(self, "label", self.label.value)
 
     def losses(self, y: NDArray[Any], predicted: NDArray[Any]) -> _Marks:
         return np.asarray(is_label(y, self.label) != is_label(predicted, self.label))
@@ -124,7 +131,7 @@ class F1(ClassMetric):
     F1 is `2J / (1 + J)`, which rises with `J`, so one binomial bound serves.
     """
 
-    name, takes_groups = "f1", False
+    name = "f1"
 
     def value(self, mean_loss: Fraction) -> Fraction:
         return 2 * (1 - mean_loss) / (2 - mean_loss)
@@ -139,6 +146,20 @@ class F1(ClassMetric):
 
     def _cases(self, actual: _Marks, called: _Marks, missing: _Marks) -> _Marks:
         return actual | called | missing
+
+
+def class_by_class(
+    metrics: Sequence[ClassMetric], y: NDArray[Any], predicted: NDArray[Any]
+) -> list[ClassMetric]:
+    """Return a metric for each claim that these stand for, once, however its class is written."""
+    named = [metric for metric in metrics if metric.label is not None]
+
+    def as_named(each: ClassMetric) -> ClassMetric:
+        label = pd.Series([each.label]).to_numpy()
+        return next((m for m in named if m.name == each.name and is_label(label, m.label)[0]), each)
+
+    every = (each for metric in metrics for each in metric.for_classes(y, predicted))
+    return list(dict.fromkeys(map(as_named, every)))
 
 
 # The metrics that a name stands for, in `metrics=` and in a saved run.

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from genbound.results.assumption import Assumption
-from genbound.results.claim import Claim, ClassClaim
+from genbound.results.claim import Claim, ClassClaim, plain
 from genbound.results.ledger import Ledger
 from genbound.results.metric import Loss
 from genbound.results.notebook import as_html
@@ -115,17 +115,29 @@ class Certificate:
         return (main, *self.further_claims)
 
     def __getitem__(self, metric: str) -> Claim:
-        """Return the claim on a metric. Among several classes, it is that of the positive one."""
-        same = {"recall": "sensitivity", "sensitivity": "recall"}.get(metric)
-        found = [c for name in (metric, same) for c in self.claims if c.metric == name]
+        """Return the claim on a metric. One about a class must be about a class that was named."""
+        names = {metric, {"recall": "sensitivity", "sensitivity": "recall"}.get(metric)}
+        asked = [each for each in self.request.metrics if each.name in (*names, "sensitivity")]
+        labels = [label for each in asked if (label := getattr(each, "label", None)) is not None]
+        on_metric = [claim for claim in self.claims if claim.metric in names]
+        if not on_metric:
+            made = dict.fromkeys(claim.metric for claim in self.claims)
+            raise KeyError(f"There is no claim on {metric!r}, only on {listed(made)}.")
+        found = [claim for claim in on_metric if claim.label in (None, *map(plain, labels))]
         if not found:
-            names = dict.fromkeys(claim.metric for claim in self.claims)
-            raise KeyError(f"There is no claim on {metric!r}, only on {listed(names)}.")
-        positive = [claim.label for claim in self.claims if claim.metric == "sensitivity"]
-        found = [claim for claim in found if [claim.label] == positive] or found
+            raise KeyError(
+                f"No claim on {metric!r} is about a class that was named. Pick one from claims."
+            )
         if len({(claim.label, claim.bound) for claim in found}) > 1:
             raise KeyError(f"There are several claims on {metric!r}. Pick one from claims.")
         return found[0]
+
+    def __contains__(self, metric: str) -> bool:
+        try:
+            self[metric]
+        except KeyError:
+            return False
+        return True
 
     # Without this, Python would iterate by asking for the claims 0, 1, 2 and so on.
     __iter__ = None

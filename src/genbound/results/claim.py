@@ -1,7 +1,9 @@
 """A bound on one metric. All the claims of a certificate hold together."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
 
 from genbound.results.metric import Side, claim_in_words
 from genbound.results.text import percent_down, quoted
@@ -15,6 +17,12 @@ CASES = {
     "recall": "of class",
     "precision": "predicted as",
 }
+
+
+def plain(label: Any) -> Label:
+    """Return a label as a value that JSON can hold."""
+    value = label.item() if isinstance(label, np.generic) else label
+    return value if type(value) in (str, int, float, bool) else str(label)
 
 
 @dataclass(frozen=True, kw_only=True)

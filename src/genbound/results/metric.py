@@ -42,8 +42,6 @@ class Metric(ABC):
         Whether every loss is 0 or 1, which allows the exact binomial bound.
     task : {"classification", "regression", None}
         The only task that it suits, if there is one.
-    takes_groups : bool
-        Whether its mean over groups, which `groups=` bounds, has a meaning.
 
     Examples
     --------
@@ -53,14 +51,13 @@ class Metric(ABC):
     ...     def losses(self, y, predicted):
     ...         return predicted < y
     >>> genbound.certify_predictions([1, 2] * 50, [2] * 100, metrics=[TooLow()])["too_low"].bound
-    0.0295...
+    0.0362...
     """
 
     name: ClassVar[str]
     side: ClassVar[Side] = "upper"
     is_rate: ClassVar[bool] = False
     task: ClassVar[str | None] = None
-    takes_groups: ClassVar[bool] = True
 
     @abstractmethod
     def losses(self, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[Any]:
@@ -73,9 +70,15 @@ class Metric(ABC):
     def value(self, mean_loss: Fraction) -> Fraction | float:
         """Return the metric, given the mean loss on the cases. It must worsen as that grows.
 
-        The argument is an exact fraction, and the result is then rounded outward by one step.
+        The argument is an exact `Fraction` from 0 to 1, which `math` takes and NumPy does not. The
+        result is then rounded outward by one step.
         """
         return mean_loss if self.side == "upper" else 1 - mean_loss
+
+    @property
+    def takes_groups(self) -> bool:
+        """Whether `groups=` can bound its mean over groups, as it can if `value` is linear."""
+        return type(self).value is Metric.value
 
     @property
     def title(self) -> str:
@@ -84,7 +87,7 @@ class Metric(ABC):
 
     def written(self, bound: float) -> str:
         """Write a bound, rounded outward."""
-        if not self.is_rate:
+        if not (self.is_rate and all(0 <= self.value(Fraction(end)) <= 1 for end in (0, 1))):
             return number_toward(bound, 1 if self.side == "upper" else -1, digits=4)
         return percent_up(bound) if self.side == "upper" else percent_down(bound)
 
@@ -135,6 +138,10 @@ class Loss(Metric):
 
     def value(self, mean_loss: Fraction) -> Fraction:
         return mean_loss * Fraction(self.loss_max)
+
+    @property
+    def takes_groups(self) -> bool:
+        return True
 
     def n_clipped(self, y: NDArray[Any], predicted: NDArray[Any]) -> int:
         """Count the rows whose loss is above `loss_max`."""

@@ -24,6 +24,8 @@ class Request:
         None stands for the error rate, or in a regression for a tolerance from design rows.
     metrics : tuple of Metric
         The further metrics, including those that `positive=` and `per_class=` stand for.
+    is_repeated : bool
+        Whether it is run again to verify, so that a class may be written as a run saves it.
     implies_positive : bool
         Whether a metric was named without `positive=`, and so is about the class 1.
     per_group : bool
@@ -43,6 +45,7 @@ class Request:
     n_candidates: int = 1
     loss: Loss | None = None
     metrics: tuple[Metric, ...] = ()
+    is_repeated: bool = False
     implies_positive: bool = False
     per_group: bool = False
     inequality: str = "auto"

@@ -13,11 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from genbound import bounds
-from genbound.data.labels import plain
 from genbound.metrics.asking import is_of_a_class
+from genbound.metrics.classes import class_by_class
 from genbound.models.fitting import predictions, train
 from genbound.models.parts import unless_opaque
 from genbound.results.assumption import Assumption
+from genbound.results.claim import plain
 from genbound.results.errors import InputError
 from genbound.results.metric import Loss, Metric
 from genbound.results.text import counted, listed, percent, quoted
@@ -163,12 +164,7 @@ def tallied_evidence(
         part = lines.assign(total=lines["n"] * losses, squares=lines["n"] * losses**2)[cases]
         return _score(part, scoring, metric.is_rate, seed)
 
-    of_classes = dict.fromkeys(
-        each
-        for metric in scoring.metrics
-        if is_of_a_class(metric)
-        for each in metric.for_classes(y, predicted)
-    )
+    of_classes = class_by_class([*filter(is_of_a_class, scoring.metrics)], y, predicted)
     classes = [{"measure": m.name, "label": plain(m.label), **scored(m)} for m in of_classes]
     _mark_sensitivity(classes)
     others = [{"measure": m._key, **scored(m)} for m in scoring.metrics if not is_of_a_class(m)]
@@ -190,13 +186,14 @@ def _applied(
     metric: Metric, y: NDArray[Any], predicted: NDArray[Any]
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """Return each row's loss and the marks of the cases, or refuse a faulty metric."""
-    losses = np.asarray(metric.losses(y, predicted), dtype=np.float64)
+    losses = np.asarray(metric.losses(y, predicted))
     cases, name = np.asarray(metric.cases(y, predicted)), quoted(metric.name)
-    if losses.shape != y.shape or cases.shape != y.shape or cases.dtype != bool:
+    are_numbers = losses.dtype.kind in "biuf"
+    if not (are_numbers and losses.shape == cases.shape == y.shape and cases.dtype == bool):
         raise InputError(
             f"The metric {name} must give each row one loss, and one True or False for its cases."
         )
-    losses = np.where(pd.isna(predicted) | np.isnan(losses), 1, losses)
+    losses = np.where(pd.isna(predicted) | np.isnan(losses), 1.0, losses.astype(np.float64))
     allowed = np.isin(losses, (0, 1)) if metric.is_rate else (losses >= 0) & (losses <= 1)
     if len(wrong := losses[cases & ~allowed]):
         what = "0 or 1, as it is a rate" if metric.is_rate else "between 0 and 1"

@@ -22,10 +22,15 @@ Status: TypeAlias = Literal["passed", "failed", "not-checked"]
 # Special functions differ between platforms in their last digits.
 _LAST_DIGITS = 1e-9
 _MOST_NAMED = 5
+# The only routes of the calls that are given no training rows.
+_ON_TEST_ROWS = {
+    "certify_predictions": ("holdout",),
+    "certify_heldout": ("holdout", "occam-candidates"),
+}
 # Each check's fields, and what it says if they agree.
 _NUMBERS = {
     "bound": (
-        ("bound", "vacuous", "terms", "method", "main_claim"),
+        ("bound", "vacuous", "terms", "method", "main_claim", "loss_max", "tolerance"),
         "It and its terms follow from the evidence.",
     ),
     "ledger": (("ledger",), "Its shares are those that the evidence and delta call for."),
@@ -115,6 +120,8 @@ def arithmetic_checks(record: Record) -> list[Check]:
     if record.route not in ROUTES:
         unknown = f"This release has no route {quoted(record.route)}. A later one may have."
         return [Check("bound", "failed", unknown)]
+    if record.route not in _ON_TEST_ROWS.get(record.call, ROUTES):
+        return [Check("bound", "failed", f"{record.call} has no route {quoted(record.route)}.")]
     try:
         derived = _derived(record)
     # Edited evidence can break a formula in any way.
@@ -132,7 +139,7 @@ def arithmetic_checks(record: Record) -> list[Check]:
         checks.append(Check("own-claims", "not-checked", detail))
     if math.isclose(record.bound, derived.bound, rel_tol=_LAST_DIGITS):
         # The last digit could tip the rounding of the printed bound.
-        derived = replace(derived, bound=min(record.bound, record.loss_max))
+        derived = replace(derived, bound=min(record.bound, derived.loss.loss_max))
     if any(check.status == "failed" for check in checks):
         # Those numbers have been named, and their wording would only name them again.
         today = {"claim": derived.claim, "risk": derived.risk}

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from genbound.data.labels import plain
 from genbound.data.split import Rows
 from genbound.models.encoding import LEFT_OUT, TableEncoder
 from genbound.models.fitting import predictions
+from genbound.results.claim import plain
 from genbound.results.errors import InputError
 from genbound.results.text import counted, listed, quoted
 from genbound.routes.registry import ROUTES

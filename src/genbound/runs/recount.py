@@ -12,19 +12,23 @@ from genbound.data.sample import Sample
 from genbound.data.split import Rows, Streams, shuffle_key, shuffled
 from genbound.metrics.asking import is_of_a_class
 from genbound.models import presets
+from genbound.models.parts import last_step
 from genbound.models.wrappers import Decoded
 from genbound.results.certificate import Certificate
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.request import Request
-from genbound.results.text import counted
+from genbound.results.text import counted, quoted
 from genbound.routes import holdout
 from genbound.routes.registry import ROUTES
-from genbound.routes.route import Evidence, FittedJob
+from genbound.routes.route import Evidence, FittedJob, Route
+from genbound.routes.vc import declared
 from genbound.runs import format1
 from genbound.runs.request import Unsaved
 from genbound.workflows.batches import Batch, as_vectors, held, typed
 from genbound.workflows.predictions import certify_batches
 from genbound.workflows.request import read_sample, scoring_of
+
+_OF_A_SCORE = ("n_errors", "mean_loss", "variance", "losses", "any_order")
 
 
 def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evidence:
@@ -37,6 +41,9 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
             f"The certificate is about {counted(certificate.n_rows, 'row')}, but the data has "
             f"{n_rows:,}. Pass the table that was certified."
         )
+    route = ROUTES[certificate.route]
+    if certificate.call == "certify_fitted" and not _could_take(route, model):
+        raise InputError(f"The route {quoted(route.name)} does not take this kind of model.")
     sample = read_sample(request, X, y, groups, regressor=None, least_rows=1)
     rows, scoring, keyed = Rows.of(sample), scoring_of(request), {}
     if certificate.call == "certify":
@@ -61,8 +68,15 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
         seed=Streams.of(request.seed).route_seed,
         scoring=scoring,
     )
-    again = ROUTES[certificate.route].recount(job, certificate.evidence)
+    again = route.recount(job, certificate.evidence)
     return _as_saved({**again, **{name: key for name, key in keyed.items() if key}}, certificate)
+
+
+def _could_take(route: Route, model: Any) -> bool:
+    """The user vouches for a declared class, and a route need not know a copy that it altered."""
+    if route is declared.ROUTE or not route.keeps_model:
+        return True
+    return bool(route.run_fitted) and route.recognises(last_step(model))
 
 
 def _shuffle_key(sample: Sample, certificate: Certificate) -> int:
@@ -121,16 +135,16 @@ def _repeatable(certificate: Certificate, has_groups: bool) -> Request:
         wish = "Pass the groups too" if certificate.loss.per_group else "Leave the groups out"
         raise InputError(f"The certificate bounds the {certificate.risk}. {wish}.")
     metrics = tuple(m for m in certificate.request.metrics if not isinstance(m, Unsaved))
-    return replace(certificate.request, metrics=metrics, implies_positive=False)
+    return replace(certificate.request, metrics=metrics, is_repeated=True)
 
 
 def _as_saved(again: Evidence, certificate: Certificate) -> Evidence:
     """Lay a recount out as the saved evidence is, with the saved scores of unsaved metrics."""
     saved, request = certificate.evidence, certificate.request
     found = format1.as_it_counted(again) if request.first_release else {**again}
-    if "classes" in saved:
-        # A claim that the request does not ask for must not pass unchecked.
-        found.setdefault("classes", [])
+    # A count that the request does not give must not pass for one that is taken as saved.
+    counts = ("classes", *(_OF_A_SCORE if "inequality" in found else ()))
+    found = {key: None for key in counts if key in saved} | found
     if "metrics" in saved:
         scores = iter(found.get("metrics", ()))
         others = [metric for metric in request.metrics if not is_of_a_class(metric)]

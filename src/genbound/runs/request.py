@@ -6,9 +6,8 @@ from typing import Any, Literal, Self
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 
-from genbound.data.labels import plain
 from genbound.metrics.asking import BUILT_IN, RESERVED, is_built_in
-from genbound.results.claim import Label
+from genbound.results.claim import Label, plain
 from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss, Metric
 from genbound.results.request import Request

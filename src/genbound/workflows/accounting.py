@@ -84,7 +84,15 @@ def _further_scores(evidence: Evidence, request: Request) -> dict[str, tuple[Met
 
 def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Claim:
     n, mean = score["n_evidence"], Fraction(holdout.upper(score, delta=delta))
-    best, value, worst = (float(metric.value(Fraction(each))) for each in (0, mean, 1))
+    try:
+        best, value, worst = (float(metric.value(Fraction(each))) for each in (0, mean, 1))
+        if not math.isfinite(best - worst):
+            raise ValueError(f"it ranges from {best} to {worst}")
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The value of the metric {quoted(metric.name)} must be a finite number for each "
+            f"Fraction from 0 to 1 ({error})."
+        ) from error
     outward = 1 if metric.side == "upper" else -1
     if not outward * best <= outward * value <= outward * worst:
         raise InputError(

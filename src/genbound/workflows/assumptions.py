@@ -1,5 +1,6 @@
 """The assumptions that every route shares, and notes that help a reader judge a bound."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -72,14 +73,22 @@ def shared_assumptions(request: Request) -> list[Assumption]:
     return assumptions
 
 
-def clipping_notes(loss: Loss, n_clipped: int, n_rows: int) -> list[str]:
+def n_clipped(
+    loss: Loss, request: Request, y: NDArray[Any], predicted: NDArray[Any]
+) -> Counter[Loss]:
+    """Count the rows above `loss_max`, for the risk and for each further loss."""
+    losses = [each for each in (loss, *request.metrics) if isinstance(each, Loss)]
+    return Counter({each: each.n_clipped(y, predicted) for each in losses})
+
+
+def clipping_notes(clipped: Counter[Loss], n_rows: int) -> list[str]:
     """Say how many evidence rows had a loss above `loss_max`."""
-    if not n_clipped:
-        return []
-    most = number_toward(loss.loss_max, -1, digits=15)
     return [
-        f"The loss was clipped at {most} on {n_clipped:,} of {counted(n_rows, 'evidence row')}. "
-        "The bound is on the clipped loss, so the full mean may be larger than it."
+        f"The loss was clipped at {number_toward(loss.loss_max, -1, digits=15)} on {n:,} of "
+        f"{counted(n_rows, 'evidence row')}. The bound is on the clipped loss, so the full mean "
+        "may be larger than it."
+        for loss, n in clipped.items()
+        if n
     ]
 
 

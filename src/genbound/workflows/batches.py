@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genbound.data.labels import as_labels, as_numbers, plain
+from genbound.data.labels import as_labels, as_numbers
+from genbound.results.claim import plain
 from genbound.results.errors import InputError
 from genbound.results.request import Request
 from genbound.results.text import counted, listed

@@ -41,6 +41,7 @@ from genbound.workflows.accounting import account
 from genbound.workflows.assumptions import (
     class_notes,
     clipping_notes,
+    n_clipped,
     shared_assumptions,
     training_assumptions,
 )
@@ -117,7 +118,7 @@ def checked(
     trained: Rows | None = None,
 ) -> Certificate:
     """Add what the predictions for the evidence rows show: clipped losses, and any doubts."""
-    clipped = clipping_notes(loss, loss.n_clipped(tested.y, predicted), len(tested))
+    clipped = clipping_notes(n_clipped(loss, certificate.request, tested.y, predicted), len(tested))
     return with_doubts(
         replace(certificate, notes=(*certificate.notes, *clipped)),
         sample,

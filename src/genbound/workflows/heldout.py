@@ -171,9 +171,10 @@ loss_max, inequality, task
         assumptions.append(shuffle.assumption)
         asked = selection.tolerance_from_errors(design.y, predictions(models[0], design))
         notes += [*shuffle.notes, selection.TOLERANCE_NOTE]
-    elif not regression and request.loss is None:
+    elif not regression and (request.loss is None or request.metrics):
         probed = predictions(models[0], rows[:_N_PROBED])
-        refuse_other_kinds(labels, probed)
+        if request.loss is None:
+            refuse_other_kinds(labels, probed)
         check_named_classes(request, labels, np.asarray(getattr(models[0], "classes_", probed)))
     job = FittedJob(
         model=models[0],

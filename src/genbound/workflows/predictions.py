@@ -1,5 +1,6 @@
 """Prove a bound from a fixed model's predictions for unseen rows."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -23,7 +24,7 @@ from genbound.routes import holdout
 from genbound.routes.holdout import SEQUENTIAL, condensed, tallied_evidence, tally
 from genbound.routes.route import Finding
 from genbound.workflows import selection
-from genbound.workflows.assumptions import clipping_notes
+from genbound.workflows.assumptions import clipping_notes, n_clipped
 from genbound.workflows.batches import MOST_HELD, Batch, as_vectors, held, refuse_other_kinds, typed
 from genbound.workflows.engine import certificate_of
 from genbound.workflows.request import (
@@ -148,7 +149,8 @@ def certify_batches(
     loss = with_unit(request, loss)
 
     kept: list[pd.DataFrame] = []
-    n_rows = n_missing = clipped = 0
+    clipped: Counter[Loss] = Counter()
+    n_rows = n_missing = 0
     losses = None
     merging = bool(more) and (loss.per_group or request.inequality not in SEQUENTIAL)
     # How many lines merge depends on the data, which must not decide a metric's inequality.
@@ -157,7 +159,7 @@ def certify_batches(
         y, predicted, groups = typed(batch, request, regression)
         n_rows, n_missing = n_rows + len(y), n_missing + int(np.sum(pd.isna(predicted)))
         lines = tally(y, predicted, groups, loss, scoring_of(request))
-        clipped += loss.n_clipped(y, predicted)
+        clipped += n_clipped(loss, request, y, predicted)
         losses = lines["total"].to_numpy() if losses is None else losses
         kept.append(condensed(lines) if merging else lines)
         if merging and sum(map(len, kept[1:])) > max(len(kept[0]), MOST_HELD):
@@ -169,7 +171,7 @@ def certify_batches(
         )
     if n_missing:
         notes.append(f"A missing prediction counts as a failure ({counted(n_missing, 'row')}).")
-    notes += clipping_notes(loss, clipped, n_rows)
+    notes += clipping_notes(clipped, n_rows)
 
     evidence = tallied_evidence(
         lines, loss, scoring_of(request), Streams.of(request.seed).route_seed

@@ -16,7 +16,7 @@ from genbound.metrics.asking import (
     is_of_each_class,
     listed_metrics,
 )
-from genbound.metrics.losses import as_loss
+from genbound.metrics.losses import ZERO_ONE, as_loss
 from genbound.models import presets
 from genbound.results.arguments import as_seed, check_delta, check_n_candidates
 from genbound.results.errors import InputError
@@ -60,6 +60,9 @@ def as_request(
         )
     given = listed_metrics(metrics)
     further = as_metrics(given, positive, bool(per_class))
+    if ZERO_ONE in further and asked is None and task != "regression":
+        # The error rate is then the main claim already.
+        further, task = tuple(m for m in further if m != ZERO_ONE), "classification"
     if any(map(is_of_each_class, further)) and inequality == "anytime":
         raise InputError(
             "per_class= shares delta among the classes seen, which may change from look to look. "
@@ -168,6 +171,8 @@ def targets(request: Request, y: NDArray[Any], regression: bool) -> NDArray[Any]
 
 def check_named_classes(request: Request, *seen: NDArray[Any]) -> None:
     """Refuse a class that seems to be misspelt, or one that should have been named."""
+    if request.is_repeated:
+        return
     if request.implies_positive:
         labels = {label for each in seen for label in distinct(each)}
         if not (labels <= {0, 1} or labels <= {-1, 1}):
