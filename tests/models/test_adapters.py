@@ -217,3 +217,9 @@ def test_certifying_imports_no_other_framework_and_no_writer():
         "assert not {'skops', 'xgboost'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_meta_estimator_answers_through_the_adapter():
+    wrapped = genbound.CertifiedClassifier(Memory()).fit(X, Y)
+    assert wrapped.predict(X).tolist() == wrapped.estimator_.answer(X).tolist()
+    assert wrapped.score(X, Y) > 1 - wrapped.certificate_.bound

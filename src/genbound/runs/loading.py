@@ -15,6 +15,7 @@ from genbound.runs.fingerprints import of_bytes
 from genbound.runs.folder import CERTIFICATE, EARLIER, MODELS, REPORT
 from genbound.runs.record import RESTORE, Record, checksum, parsed, repeated_keys
 
+_UNOPENED = "cannot be opened"
 _CUT_OFF = (
     "A later save in this folder was cut off. This is the run from before it, read from the copy "
     "in the folder's hidden subfolder. The next save clears that up."
@@ -85,7 +86,7 @@ class Run:
         try:
             model = model_file.opened(self.files[name], self.record.model_adapter)
         except Exception as error:
-            detail = f"{name} cannot be opened: {model_file.cause(error)}."
+            detail = f"{name} {_UNOPENED}: {model_file.cause(error)}."
             if others := self.record.other_versions():
                 detail += f" It was saved with {others}, so try those versions."
             return None, [Check("model", "failed", detail)]
@@ -109,10 +110,10 @@ class Run:
 
     def _refuse_failures(self, checks: list[Check]) -> None:
         if faults := [check.detail for check in checks if check.status == "failed"]:
-            raise InputError(
-                f"The run in {quoted(self.path, 200)} cannot be used. {' '.join(faults[:2])} "
-                f"{RESTORE}"
-            )
+            # A copy of the certified file would not open here either.
+            advice = [] if _UNOPENED in faults[0] else [RESTORE]
+            reasons = " ".join([*faults[:2], *advice])
+            raise InputError(f"The run in {quoted(self.path, 200)} cannot be used. {reasons}")
 
 
 def load(path: str | os.PathLike[str]) -> Certificate:

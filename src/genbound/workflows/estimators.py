@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from genbound.models import presets
+from genbound.models.adapters.base import outputs
 from genbound.workflows.certify import certify
 
 
@@ -29,7 +30,7 @@ class _Certified(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """Predict each row. These are the predictions that the certificate is about."""
-        return self._fitted().predict(X)
+        return outputs(self._fitted(), X)
 
     def _fitted(self) -> Any:
         check_is_fitted(self)
@@ -45,9 +46,14 @@ class _Certified(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         known = presets.REGRESSORS if regression else presets.CLASSIFIERS
         return presets.preset(first if first in known else next(iter(known)), regression)
 
+    def _inner_tags(self) -> Any:
+        """Another framework's model has no tags, and gets the default ones."""
+        model = self._template()
+        return get_tags(model if hasattr(model, "get_params") else BaseEstimator())
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self._template()).input_tags
+        tags.input_tags = self._inner_tags().input_tags
         if isinstance(self.estimator, str):
             tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
@@ -127,7 +133,7 @@ class CertifiedClassifier(ClassifierMixin, _Certified):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        if inner := get_tags(self._template()).classifier_tags:
+        if inner := self._inner_tags().classifier_tags:
             tags.classifier_tags.multi_class = inner.multi_class
             tags.classifier_tags.poor_score = inner.poor_score
         return tags
@@ -183,6 +189,6 @@ class CertifiedRegressor(RegressorMixin, _Certified):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        if inner := get_tags(self._template()).regressor_tags:
+        if inner := self._inner_tags().regressor_tags:
             tags.regressor_tags.poor_score = inner.poor_score
         return tags
