@@ -18,7 +18,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes.freezing import freeze_preprocessing, opened
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing
 
 # The losses of this many pairs of a tree and a row are held at once.
 _CELLS = 2**21
@@ -119,7 +119,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="pac-bayes-forest",
     method="pac-bayes",
     theorem="the tandem bound (Masegosa, Lorenzen, Igel and Seldin)",

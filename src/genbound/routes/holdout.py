@@ -4,9 +4,10 @@ A *score* is the part of the evidence that supports one claim. Its losses lie in
 arguments are in docs/proofs/test-sets.md.
 """
 
+import copy
 import zlib
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from genbound import bounds
 from genbound.metrics.asking import is_of_a_class
 from genbound.metrics.classes import class_by_class
-from genbound.models.fitting import predictions, train
+from genbound.models.fitting import train
 from genbound.models.parts import unless_opaque
 from genbound.results.assumption import Assumption
 from genbound.results.claim import plain
@@ -23,7 +24,19 @@ from genbound.results.errors import InputError
 from genbound.results.metric import Loss, Metric
 from genbound.results.text import counted, listed, percent, quoted
 from genbound.results.types import Floats
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, Scoring, any_loss
+from genbound.routes.route import (
+    Counted,
+    Finding,
+    FittedJob,
+    Job,
+    Nothing,
+    Route,
+    Scoring,
+    Trained,
+    any_loss,
+    as_planned,
+    predict,
+)
 
 # The inequalities: what each keeps of the losses, and its bound.
 
@@ -43,6 +56,28 @@ _STEPS_PER_UNIT = 10**6
 _ROUNDING = 1e-12
 
 
+class Score(Counted):
+    """What one inequality keeps of some losses."""
+
+    inequality: str
+    n_errors: NotRequired[int]
+    mean_loss: NotRequired[float]
+    variance: NotRequired[float]
+    losses: NotRequired[Sequence[float] | Floats]
+    # The losses are sorted, as the order in which they came may not have been random.
+    any_order: NotRequired[bool]
+    # A further metric's score names it, and its class if it is about one.
+    measure: NotRequired[str]
+    label: NotRequired[Any]
+    is_sensitivity: NotRequired[bool]
+    # The risk's score is the whole evidence, and holds the others.
+    classes: NotRequired[list["Score"]]
+    metrics: NotRequired[list["Score"]]
+
+
+_S = TypeVar("_S", bound=Score)
+
+
 def check_inequality(inequality: Any) -> str:
     """Return the name of an inequality, or refuse it."""
     if not isinstance(inequality, str) or inequality not in ("auto", *THEOREMS):
@@ -60,7 +95,7 @@ def score(
     scoring: Scoring,
     binary: bool,
     seed: int,
-) -> dict[str, Any]:
+) -> Score:
     """Summarise runs of losses, each given by its length, its sum and its sum of squares.
 
     For a sequential inequality every run is one loss. Under repeated looks their order stays.
@@ -69,7 +104,7 @@ def score(
     if inequality == "auto":
         one_by_one = n == len(n_rows) <= _MOST_BETS
         inequality = "binomial" if binary else "betting" if one_by_one else "bernstein"
-    found: dict[str, Any] = {"inequality": inequality, "n_evidence": n}
+    found: Score = {"inequality": inequality, "n_evidence": n}
     if binary:
         found["n_errors"] = round(total)
     if inequality == "binomial" or not n:
@@ -87,12 +122,12 @@ def score(
     return found
 
 
-def observed(score: Evidence) -> float:
+def observed(score: Score) -> float:
     """Return the mean of a score's losses."""
     return float(score.get("mean_loss", score.get("n_errors", 0) / max(score["n_evidence"], 1)))
 
 
-def upper(score: Evidence, *, delta: float) -> float:
+def upper(score: Score, *, delta: float) -> float:
     """Bound the mean loss on new cases."""
     n, inequality = score["n_evidence"], score["inequality"]
     if not n:
@@ -109,9 +144,10 @@ def upper(score: Evidence, *, delta: float) -> float:
     return float(bounds.betting(score["losses"], delta=delta, anytime=inequality == "anytime"))
 
 
-def resized(score: Evidence, n: int) -> Evidence:
+def resized(score: _S, n: int) -> _S:
     """Forecast the score on `n` rows. The losses repeat, or else Bernstein stands in for them."""
-    grown = {**score, "n_evidence": n}
+    grown = copy.copy(score)
+    grown["n_evidence"] = n
     if "n_errors" in score:
         grown["n_errors"] = round(observed(score) * n)
     if "losses" in score and n <= max(_MOST_BETS, score["n_evidence"]):
@@ -150,35 +186,41 @@ def condensed(lines: pd.DataFrame) -> pd.DataFrame:
     return lines.sum().to_frame().T
 
 
-def tallied_evidence(
-    lines: pd.DataFrame, loss: Loss, scoring: Scoring, seed: int
-) -> dict[str, Any]:
+def tallied_evidence(lines: pd.DataFrame, loss: Loss, scoring: Scoring, seed: int) -> Score:
     """Return the score of all the rows, with a score for each further claim."""
     evidence = _score(lines, scoring, loss.is_rate, seed)
     if not scoring.metrics:
         return evidence
     y, predicted = lines["truth"].to_numpy(), lines["predicted"].to_numpy()
 
-    def scored(metric: Metric) -> dict[str, Any]:
+    def scored(metric: Metric) -> Score:
         losses, cases = _applied(metric, y, predicted)
         part = lines.assign(total=lines["n"] * losses, squares=lines["n"] * losses**2)[cases]
         return _score(part, scoring, metric.is_rate, seed)
 
     of_classes = class_by_class([*filter(is_of_a_class, scoring.metrics)], y, predicted)
-    classes = [{"measure": m.name, "label": plain(m.label), **scored(m)} for m in of_classes]
+    classes: list[Score] = [
+        {"measure": m.name, "label": plain(m.label), **scored(m)} for m in of_classes
+    ]
     _mark_sensitivity(classes)
-    others = [{"measure": m._key, **scored(m)} for m in scoring.metrics if not is_of_a_class(m)]
-    return evidence | {k: v for k, v in {"classes": classes, "metrics": others}.items() if v}
+    others: list[Score] = [
+        {"measure": m._key, **scored(m)} for m in scoring.metrics if not is_of_a_class(m)
+    ]
+    if classes:
+        evidence["classes"] = classes
+    if others:
+        evidence["metrics"] = others
+    return evidence
 
 
-def _mark_sensitivity(scores: list[dict[str, Any]]) -> None:
+def _mark_sensitivity(scores: list[Score]) -> None:
     """Mark the recall that is the sensitivity under another name, and so needs no share."""
     recalls = [score for score in scores if score["measure"] == "recall"]
     first = next((score for score in scores if score["measure"] == "sensitivity"), None)
     # A lone recall keeps its share, so that the other claims' shares do not depend on the labels.
     if first is not None and len(recalls) > 1:
         for score in recalls:
-            if all(score[key] == first[key] for key in ("label", "n_evidence")):
+            if score["label"] == first["label"] and score["n_evidence"] == first["n_evidence"]:
                 score["is_sensitivity"] = True
 
 
@@ -201,7 +243,7 @@ def _applied(
     return losses, cases
 
 
-def _score(lines: pd.DataFrame, scoring: Scoring, is_rate: bool, seed: int) -> dict[str, Any]:
+def _score(lines: pd.DataFrame, scoring: Scoring, is_rate: bool, seed: int) -> Score:
     grouped = "group" in lines
     if grouped:
         sums = lines.groupby("group", sort=False)[["n", "total"]].sum()
@@ -224,31 +266,27 @@ _UNSEEN = Assumption(
 )
 
 
-def _run(job: Job) -> Finding:
+def _train(job: Job) -> Trained[Nothing]:
     job.progress("Training", 0, 2)
     model = train(job.estimator, job.split.design(job.design_share or DESIGN_SHARE))
     job.progress("Counting errors", 1, 2)
-    unseen = unless_opaque(_UNSEEN, job.estimator)
-    return replace(tested(job.fitted(model)), assumptions=(unseen,))
+    return Trained(model=model, plan={}, assumptions=(unless_opaque(_UNSEEN, job.estimator),))
 
 
 def tested(job: FittedJob) -> Finding:
-    """Return what unseen rows show about a model, with its predictions for them."""
-    predicted = predictions(job.model, job.evidence)
-    evidence = scored(job, predicted)
-    return Finding(model=job.model, evidence=evidence, assumptions=(), predicted=predicted)
+    """Return what unseen rows show about a model that was trained elsewhere."""
+    return ROUTE.finding(job, Trained(model=job.model, plan={}))
 
 
-def scored(job: FittedJob, predicted: NDArray[Any] | None = None) -> dict[str, Any]:
+def measure(job: FittedJob, _: Nothing) -> Score:
     """Return the evidence that unseen rows give about a model."""
     rows = job.evidence
-    predicted = predictions(job.model, rows) if predicted is None else predicted
-    predicted, y = (job.scoring.decode(v) for v in (predicted, rows.y))
+    predicted, y = (job.scoring.decode(v) for v in (job.once(predict), rows.y))
     lines = tally(y, predicted, rows.groups, job.loss, job.scoring)
     return tallied_evidence(lines, job.loss, job.scoring, job.seed)
 
 
-def explain(evidence: Evidence) -> tuple[str, ...]:
+def explain(evidence: Score) -> tuple[str, ...]:
     """Say how the model did on the evidence."""
     n, mean = evidence["n_evidence"], percent(observed(evidence))
     if "n_errors" in evidence:
@@ -257,23 +295,26 @@ def explain(evidence: Evidence) -> tuple[str, ...]:
     return (f"The mean of the {n:,} losses in the evidence was {mean} of the largest possible.",)
 
 
-def _terms(evidence: Evidence) -> dict[str, float]:
+def terms(evidence: Score) -> dict[str, float]:
+    """Name the numbers that make up the bound."""
     spread = {"variance": evidence["variance"]} if "variance" in evidence else {}
     return {"observed": observed(evidence), **spread}
 
 
-ROUTE = Route(
+ROUTE: Route[Nothing, Nothing, Score] = Route(
     name="holdout",
     method="holdout",
     theorem=THEOREMS["binomial"],
     covers="any model",
     recognises=lambda model: True,
-    run=_run,
-    recount=lambda job, evidence: scored(job),
-    trained_on=lambda job, evidence: job.design,
+    train=_train,
+    choose=as_planned,
+    measure=measure,
     bound=upper,
+    predicted=predict,
+    trained_on=lambda job, evidence: job.design,
     explain=explain,
-    terms=_terms,
+    terms=terms,
     resized=resized,
     serves=any_loss,
     breaks_down=True,

@@ -24,7 +24,15 @@ from genbound.results.errors import InputError
 from genbound.results.metric import Loss
 from genbound.results.text import counted
 from genbound.results.types import Progress
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, zero_one_loss
+from genbound.routes.route import (
+    Evidence,
+    Finding,
+    FittedJob,
+    Job,
+    Unstaged,
+    growing,
+    zero_one_loss,
+)
 
 # Planning Pick-to-Learn on design rows: the split, the picks, and the balance of the bound.
 
@@ -188,7 +196,7 @@ def _terms(evidence: Evidence) -> dict[str, float]:
     }
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="pick-to-learn",
     method="pick-to-learn",
     theorem="the capped compression bound",

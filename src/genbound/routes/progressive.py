@@ -19,7 +19,7 @@ from genbound.models.snapshots import RandomSnapshot, updated
 from genbound.results.assumption import Assumption
 from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, any_loss
 
 # The first snapshot needs enough rows not to spoil the mean.
 DESIGN_SHARE = 0.4
@@ -124,7 +124,7 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     return {**evidence, "n_evidence": n, "rate": rate}
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="progressive",
     method="progressive",
     theorem="progressive validation (Blum, Kalai and Langford)",

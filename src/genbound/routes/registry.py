@@ -15,7 +15,7 @@ from genbound.routes.occam import candidates
 from genbound.routes.occam import linear as occam_linear
 from genbound.routes.occam import trees as occam_trees
 from genbound.routes.occam.candidates import Candidates
-from genbound.routes.route import Route, Scoring
+from genbound.routes.route import AnyRoute, Scoring
 from genbound.routes.stability import regularized, sgd
 from genbound.routes.vc import boosting, declared, linear, networks, trees
 
@@ -46,7 +46,7 @@ _MODULES = (
     progressive,
 )
 
-ROUTES = {module.ROUTE.name: module.ROUTE for module in _MODULES}
+ROUTES: dict[str, AnyRoute] = {module.ROUTE.name: module.ROUTE for module in _MODULES}
 METHODS = (
     "holdout",
     "occam",
@@ -67,7 +67,7 @@ _WAY_OUT = "Use method='holdout', which serves every model and every risk."
 _FITTED_WAY_OUT = "Pass the unfitted estimator to certify, or unseen rows to certify_heldout."
 
 
-def routes_of(method: str) -> list[Route]:
+def routes_of(method: str) -> list[AnyRoute]:
     """Return a method's routes."""
     return [route for route in ROUTES.values() if route.method == method]
 
@@ -79,10 +79,10 @@ def takes_anything(method: str) -> bool:
 
 def find_route(
     method: str, model: BaseEstimator, loss: Loss, scoring: Scoring, *, fitted: bool = False
-) -> Route:
+) -> AnyRoute:
     """Return the first of a method's routes that serves this model and this risk."""
     way_out = _FITTED_WAY_OUT if fitted else _WAY_OUT
-    routes = [r for r in routes_of(method) if (r.run_fitted if fitted else r.run)]
+    routes = [r for r in routes_of(method) if (r.accept if fitted else r.train)]
     if not routes:
         raise NotApplicableError(
             f"The method {quoted(method)} has to train the model itself. {way_out}"
@@ -105,7 +105,7 @@ def find_route(
     )
 
 
-def unserved(route: Route, loss: Loss, scoring: Scoring) -> str | None:
+def unserved(route: AnyRoute, loss: Loss, scoring: Scoring) -> str | None:
     """Name a part of the request that a route cannot serve."""
     if not route.serves(loss):
         if loss.tolerance is not None:

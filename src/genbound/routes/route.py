@@ -1,20 +1,43 @@
-"""What a route is given and what it must provide."""
+"""What a route is given, and its four stages: train, choose, measure and bound.
+
+`certify` runs all four. `certify_fitted` accepts a model in place of training one, and runs the
+last three. `verify` takes the choice from the saved evidence, and runs the last two.
+"""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Protocol, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows, Split
+from genbound.models.fitting import predictions
 from genbound.results.assumption import Assumption
 from genbound.results.metric import Loss, Metric
 from genbound.results.types import Progress
 
 # Plain numbers, text, lists and dictionaries that JSON can hold, always with "n_evidence".
+# Each route names its own entries in a TypedDict. Saved runs freeze those names.
 Evidence: TypeAlias = Mapping[str, Any]
+
+
+class Counted(TypedDict):
+    """The entry that all evidence has."""
+
+    n_evidence: int
+
+
+class Nothing(TypedDict):
+    """The plan or the choice of a route that needs none."""
+
+
+_T = TypeVar("_T")
+_Plan = TypeVar("_Plan", bound=Mapping[str, object])
+_Choice = TypeVar("_Choice", bound=Mapping[str, object])
+_Evidence = TypeVar("_Evidence", bound=Counted)
+_Read_contra = TypeVar("_Read_contra", contravariant=True)
 
 
 @dataclass(frozen=True)
@@ -75,6 +98,27 @@ class FittedJob:
     seed: int
     scoring: Scoring = Scoring()
     hypothesis_class: Any = None
+    # Not copied by `replace`, so a job with another model or other rows starts afresh.
+    _computed: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, compute: Callable[["FittedJob"], _T]) -> _T:
+        """Return `compute(self)`, which the stages share instead of computing it again."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return cast(_T, self._computed[compute])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained(Generic[_Plan]):
+    """The model to be certified, which takes raw rows. No later stage changes it."""
+
+    model: BaseEstimator
+    # The entries of the evidence that were settled along with the model.
+    plan: _Plan
+    assumptions: tuple[Assumption, ...] = ()
+    notes: tuple[str, ...] = ()
+    # Answers for `FittedJob.once` that training has already found. `verify` computes them itself.
+    at_hand: Mapping[Callable[[FittedJob], Any], Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,25 +133,27 @@ class Finding:
     predicted: NDArray[Any] | None = None
 
 
-class BoundFunction(Protocol):
-    def __call__(self, evidence: Evidence, /, *, delta: float) -> float: ...
+class BoundFunction(Protocol[_Read_contra]):
+    def __call__(self, evidence: _Read_contra, /, *, delta: float) -> float: ...
 
 
-def growing(*keys: str) -> Callable[[Evidence, int], Evidence]:
-    """Return a `Route.resized` under which these entries grow in step with the rows.
+def as_planned(job: FittedJob, plan: _Plan) -> _Plan:
+    """The `choose` stage of a route whose bound has nothing left to choose."""
+    return plan
 
-    >>> growing("n_errors")({"n_evidence": 10, "n_errors": 1, "n_leaves": 4}, 50)
-    {'n_evidence': 50, 'n_errors': 5, 'n_leaves': 4}
+
+def predict(job: FittedJob) -> NDArray[Any]:
+    """Return the model's prediction for each evidence row."""
+    return predictions(job.model, job.evidence)
+
+
+def scaled(count: int, evidence: Counted, n: int) -> int:
+    """Forecast, for `n` rows, a count that grows in step with the rows.
+
+    >>> scaled(1, {"n_evidence": 10}, 50)
+    5
     """
-
-    def resized(evidence: Evidence, n: int) -> Evidence:
-        grown = {**evidence, "n_evidence": n}
-        for key in keys:
-            value = evidence[key] * n / evidence["n_evidence"]
-            grown[key] = round(value) if isinstance(evidence[key], int) else value
-        return grown
-
-    return resized
+    return round(count * n / evidence["n_evidence"])
 
 
 def any_loss(loss: Loss) -> bool:
@@ -135,8 +181,11 @@ def size_weight(size: int, least: int = 0) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Route:
+class Route(Generic[_Plan, _Choice, _Evidence]):
     """One theorem applied to one kind of model.
+
+    Its types are those of the plan that training leaves, of the choice that completes the plan,
+    and of the evidence, which is that choice together with what is measured.
 
     Attributes
     ----------
@@ -147,26 +196,35 @@ class Route:
     recognises
         Says whether a model's last step, fitted or not, is of the route's kind. It looks at types
         and settings only. A route that recognises a model may still refuse it with a reason.
-    run
-        Makes every choice on design rows, then trains and collects the evidence. It raises
-        `NotApplicableError`, with the reason and what to do instead, for a model that the theorem
-        does not cover. Any search in the estimator has been settled on design rows before.
-    run_fitted
-        Collects the evidence about a model that was trained elsewhere on all the rows, without
-        changing it, or refuses in the same way. None if the theorem cannot serve that.
+    train
+        Makes every decision on design rows, and trains the model. It raises `NotApplicableError`,
+        with the reason and what to do instead, for a model that the theorem does not cover. Any
+        search in the estimator has been settled on design rows before. None if the route never
+        trains.
+    accept
+        Takes the place of `train` for a model that was trained elsewhere on all the rows. It leaves
+        that model unchanged, or refuses in the same way. None if the theorem cannot serve that.
+    choose
+        Completes the plan with the bound's own settings, such as a margin. It may read the
+        evidence rows, if `choices` pays for the result.
+    measure
+        Computes every entry of the evidence that the model, its rows and the choice determine. It
+        is the only count, for issuing and for verifying, and may refuse. `verify` reports any entry
+        that it does not return as taken on trust.
+    bound
+        Bounds the risk, in units of `loss_max`, from the evidence and nothing else.
     check_fitted
-        Refuses a whole fitted model that `run_fitted` would refuse on any rows. It looks at types
-        and settings only, so a route that refuses here needs no share of `delta`.
-    recount
-        Computes again, from a certified model and its rows, every entry of the given evidence
-        that they determine.
+        Refuses a whole fitted model that `accept` would refuse on any rows. It looks at types and
+        settings only, so a route that refuses here needs no share of `delta`.
+    unrepeatable
+        Names the measured entries that `verify` cannot expect to find again. `bound` reads none.
+    predicted
+        Gives the predictions that `measure` scores, if it scores one for each evidence row.
     trained_on
         Returns the rows that the training of the model was given.
     choices
         Names each size or norm that was read from the evidence, with the weight that the union
         bound gives to its value. The ledger multiplies them into the `delta` of `bound`.
-    bound
-        Bounds the risk, in units of `loss_max`, from the evidence and nothing else.
     explain
         Puts the evidence into sentences.
     terms
@@ -181,8 +239,86 @@ class Route:
     randomised
         Whether its model draws at random for each prediction.
     keeps_model
-        Whether `run_fitted` certifies the user's model itself, and not an altered copy.
+        Whether `accept` returns the user's model itself, and not an altered copy.
     """
+
+    name: str
+    method: str
+    theorem: str
+    covers: str
+    recognises: Callable[[BaseEstimator], bool]
+    train: Callable[[Job], Trained[_Plan]] | None
+    accept: Callable[[FittedJob], Trained[_Plan]] | None = None
+    choose: Callable[[FittedJob, _Plan], _Choice]
+    measure: Callable[[FittedJob, _Choice], Mapping[str, object]]
+    bound: BoundFunction[_Evidence]
+    check_fitted: Callable[[BaseEstimator], None] = lambda model: None
+    unrepeatable: tuple[str, ...] = ()
+    predicted: Callable[[FittedJob], NDArray[Any]] | None = None
+    trained_on: Callable[[FittedJob, _Choice], Rows] = lambda job, _: job.design + job.evidence
+    choices: Callable[[_Evidence], Mapping[str, float]] = lambda evidence: {}
+    explain: Callable[[_Evidence], tuple[str, ...]]
+    terms: Callable[[_Evidence], Mapping[str, float]]
+    resized: Callable[[_Evidence, int], _Evidence]
+    serves: Callable[[Loss], bool] = classification_error
+    breaks_down: bool = False
+    randomised: bool = False
+    keeps_model: bool = True
+
+    def run(self, job: Job) -> Finding:
+        """Train a model, and collect the evidence about it."""
+        assert self.train is not None
+        trained = self.train(job)
+        return self.finding(job.fitted(trained.model), trained)
+
+    def run_fitted(self, job: FittedJob) -> Finding:
+        """Collect the evidence about a model that was trained elsewhere."""
+        assert self.accept is not None
+        return self.finding(job, self.accept(job))
+
+    def finding(self, job: FittedJob, trained: Trained[_Plan]) -> Finding:
+        """Choose and measure, for a trained model on a job's rows."""
+        job = replace(job, model=trained.model)
+        job._computed.update(trained.at_hand)
+        choice = self.choose(job, trained.plan)
+        return Finding(
+            model=trained.model,
+            evidence={**self.measure(job, choice), **choice},
+            assumptions=trained.assumptions,
+            notes=trained.notes,
+            predicted=job.once(self.predicted) if self.predicted else None,
+        )
+
+    def recount(self, job: FittedJob, evidence: Evidence) -> Evidence:
+        """Measure again, from nothing but the model, its rows and the choice in the evidence."""
+        measured = self.measure(replace(job), cast(_Choice, evidence))
+        return {key: value for key, value in measured.items() if key not in self.unrepeatable}
+
+
+# A route that was looked up by name, whose evidence has only the type `Evidence`.
+AnyRoute: TypeAlias = Route[Any, Any, Any]
+
+
+def growing(*keys: str) -> Callable[[Evidence, int], Evidence]:
+    """Return a `Route.resized` under which these entries grow in step with the rows.
+
+    >>> growing("n_errors")({"n_evidence": 10, "n_errors": 1, "n_leaves": 4}, 50)
+    {'n_evidence': 50, 'n_errors': 5, 'n_leaves': 4}
+    """
+
+    def resized(evidence: Evidence, n: int) -> Evidence:
+        grown = {**evidence, "n_evidence": n}
+        for key in keys:
+            value = evidence[key] * n / evidence["n_evidence"]
+            grown[key] = round(value) if isinstance(evidence[key], int) else value
+        return grown
+
+    return resized
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unstaged:
+    """A route that gives `run`, `run_fitted` and `recount` whole, in place of stages."""
 
     name: str
     method: str
@@ -195,7 +331,7 @@ class Route:
     recount: Callable[[FittedJob, Evidence], Evidence]
     trained_on: Callable[[FittedJob, Evidence], Rows] = lambda job, _: job.design + job.evidence
     choices: Callable[[Evidence], Mapping[str, float]] = lambda evidence: {}
-    bound: BoundFunction
+    bound: BoundFunction[Any]
     explain: Callable[[Evidence], tuple[str, ...]]
     terms: Callable[[Evidence], Mapping[str, float]]
     resized: Callable[[Evidence, int], Evidence]
@@ -203,3 +339,6 @@ class Route:
     breaks_down: bool = False
     randomised: bool = False
     keeps_model: bool = True
+
+    train = property(lambda self: self.run)
+    accept = property(lambda self: self.run_fitted)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from genbound.results.request import Request
 from genbound.results.text import counted, quoted
 from genbound.routes import holdout
 from genbound.routes.registry import ROUTES
-from genbound.routes.route import Evidence, FittedJob, Route
+from genbound.routes.route import AnyRoute, Evidence, FittedJob
 from genbound.routes.vc import declared
 from genbound.runs import format1
 from genbound.runs.request import Unsaved
@@ -72,11 +72,11 @@ def recount(certificate: Certificate, X: Any, y: Any, groups: Any = None) -> Evi
     return _as_saved({**again, **{name: key for name, key in keyed.items() if key}}, certificate)
 
 
-def _could_take(route: Route, model: Any) -> bool:
+def _could_take(route: AnyRoute, model: Any) -> bool:
     """The user vouches for a declared class, and a route need not know a copy that it altered."""
     if route is declared.ROUTE or not route.keeps_model:
         return True
-    return bool(route.run_fitted) and route.recognises(last_step(model))
+    return bool(route.accept) and route.recognises(last_step(model))
 
 
 def _shuffle_key(sample: Sample, certificate: Certificate) -> int:
@@ -107,7 +107,7 @@ def recount_predictions(certificate: Certificate, batches: Iterable[Batch]) -> E
         y, predicted, _ = batch
         table = np.c_[predicted, y - predicted, np.abs(y - predicted)]
         keys = format1.shuffle_keys(table, y, regression=True)
-        observed = holdout.observed(certificate.evidence)
+        observed = holdout.observed(cast(holdout.Score, certificate.evidence))
         again = min(
             (certify_batches([batch], replace(request, shuffle_key=key)) for key in keys),
             key=lambda c: (c.loss != certificate.loss, abs(c.terms["observed"] - observed)),

@@ -17,7 +17,7 @@ from genbound.results.request import Request
 from genbound.results.text import counted, number_toward, quoted
 from genbound.routes import holdout
 from genbound.routes.registry import ROUTES
-from genbound.routes.route import Evidence, Route
+from genbound.routes.route import AnyRoute, Evidence
 
 # The counts of alternatives of which the best was kept. All but the last are in the evidence.
 ALTERNATIVES = {
@@ -40,7 +40,7 @@ class Account:
     terms: dict[str, float]
 
 
-def account(route: Route, evidence: Evidence, loss: Loss, request: Request) -> Account:
+def account(route: AnyRoute, evidence: Evidence, loss: Loss, request: Request) -> Account:
     """Share out `delta`, and compute every bound from the evidence alone."""
     scores = _further_scores(evidence, request)
     ledger = Ledger.divide(request.delta, *_shares(route, evidence, scores, request.n_candidates))
@@ -72,7 +72,9 @@ def account_of(
     return account(ROUTES[certificate.route], evidence, certificate.loss, request)
 
 
-def _further_scores(evidence: Evidence, request: Request) -> dict[str, tuple[Metric, Evidence]]:
+def _further_scores(
+    evidence: Evidence, request: Request
+) -> dict[str, tuple[Metric, holdout.Score]]:
     """Return each further claim's metric and score, by the key of its share."""
     others = (metric for metric in request.metrics if not is_of_a_class(metric))
     pairs = [
@@ -82,7 +84,7 @@ def _further_scores(evidence: Evidence, request: Request) -> dict[str, tuple[Met
     return {f"claim.{i}": pair for i, pair in enumerate(pairs)}
 
 
-def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Claim:
+def _claim(metric: Metric, score: holdout.Score, delta: float, per_group: bool) -> Claim:
     n, mean = score["n_evidence"], Fraction(holdout.upper(score, delta=delta))
     try:
         best, value, worst = (float(metric.value(Fraction(each))) for each in (0, mean, 1))
@@ -113,7 +115,10 @@ def _claim(metric: Metric, score: Evidence, delta: float, per_group: bool) -> Cl
 
 
 def _shares(
-    route: Route, evidence: Evidence, scores: dict[str, tuple[Metric, Evidence]], n_candidates: int
+    route: AnyRoute,
+    evidence: Evidence,
+    scores: dict[str, tuple[Metric, holdout.Score]],
+    n_candidates: int,
 ) -> tuple[dict[str, Fraction], dict[str, str]]:
     """Return each share's weight and purpose, by its key.
 

@@ -35,7 +35,7 @@ from genbound.results.text import counted
 from genbound.routes.holdout import THEOREMS
 from genbound.routes.occam.candidates import Candidates
 from genbound.routes.registry import find_route, takes_anything
-from genbound.routes.route import Finding, Job, Route
+from genbound.routes.route import AnyRoute, Finding, Job
 from genbound.workflows import accounting, selection, transfer
 from genbound.workflows.accounting import account
 from genbound.workflows.assumptions import (
@@ -56,7 +56,7 @@ from genbound.workflows.selection import best_preset
 
 
 def certificate_of(
-    route: Route,
+    route: AnyRoute,
     finding: Finding,
     request: Request,
     sample: Sample,
@@ -224,7 +224,7 @@ _WORTH_OF_RISK = 5
 _SEARCH_SHARE = 0.3
 
 
-def routed(method: str, job: Job) -> tuple[Route, Job]:
+def routed(method: str, job: Job) -> tuple[AnyRoute, Job]:
     """Return the route that a method stands for, and the job as that route needs it."""
     if type(job.estimator) is Candidates:
         method = "occam" if method == "auto" else method
@@ -265,7 +265,6 @@ def certified(setup: Setup, method: str, request: Request, unlabeled: Any = None
 
     route, job = routed(method, job)
     request = replace(request, method=method)
-    assert route.run is not None
     finding = route.run(job)
     split, tested = job.split, job.fitted(finding.model)
     evidence_rows, findings = tested.evidence, [_rows_in_words(split)]

@@ -23,7 +23,7 @@ from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, quoted
 from genbound.routes.registry import METHODS, ROUTES, find_route, unserved
-from genbound.routes.route import FittedJob, Route, Scoring
+from genbound.routes.route import AnyRoute, FittedJob, Scoring
 from genbound.workflows.engine import certificate_of, checked
 from genbound.workflows.request import (
     as_request,
@@ -139,7 +139,6 @@ def certify_fitted(
 
     certificates, refusals = [], []
     for route in routes:
-        assert route.run_fitted is not None
         try:
             finding = route.run_fitted(job)
         except NotApplicableError as refusal:
@@ -178,7 +177,7 @@ def certify_fitted(
 
 def _routes(
     method: str, model: BaseEstimator, loss: Loss, scoring: Scoring, declared: bool
-) -> list[Route]:
+) -> list[AnyRoute]:
     """Choose the routes to try, by the model's type and settings alone."""
     if declared:
         if method not in ("auto", "no-holdout", "vc"):
@@ -192,7 +191,7 @@ def _routes(
     routes = [
         route
         for route in ROUTES.values()
-        if route.run_fitted and route.keeps_model and route.name != _DECLARED
+        if route.accept and route.keeps_model and route.name != _DECLARED
         if route.recognises(last) and not unserved(route, loss, scoring)
     ]
     if not routes:
@@ -212,7 +211,7 @@ def _routes(
     return [route for route in routes if _may_serve(route, model)] or routes
 
 
-def _may_serve(route: Route, model: BaseEstimator) -> bool:
+def _may_serve(route: AnyRoute, model: BaseEstimator) -> bool:
     try:
         route.check_fitted(model)
     except NotApplicableError:

@@ -34,8 +34,8 @@ def cell_of(way, problem):
 def test_every_route_has_cells_for_each_call_and_problem_that_it_serves(route):
     own = [cell for cell in GRID if cell.route == route.name and not cell.rivals]
     used = {cell.way for cell in own}
-    assert (trained in used) == bool(route.run)
-    assert (fitted in used) == bool(route.run_fitted)
+    assert (trained in used) == bool(route.train)
+    assert (fitted in used) == bool(route.accept)
     unserved = {"multi-class"} if route.name == "rademacher-stumps" else set()
     if not route.serves(MissRate(tolerance=1)):
         unserved.add("regression")

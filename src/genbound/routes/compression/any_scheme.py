@@ -20,7 +20,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.text import counted, percent
 from genbound.routes.compression.family import REBUILT, REPRODUCED, Rebuilt, rebuilt, reproduced
 from genbound.routes.freezing import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, any_loss, size_weight
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, any_loss, size_weight
 
 _NO_SIDE_CHANNEL = Assumption(
     "no-side-channel",
@@ -145,7 +145,7 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     return {**evidence, "n_evidence": n, "n_compression": k, **loss}
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="compression-scheme",
     method="compression",
     theorem="the sample compression bound (Littlestone and Warmuth)",

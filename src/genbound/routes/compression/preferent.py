@@ -31,7 +31,7 @@ from genbound.routes.compression.family import (
     weighted_bound,
 )
 from genbound.routes.freezing import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged
 
 # A scheme keeps most of its rows early on, and design rows are kept for free.
 DESIGN_SHARE = 0.5
@@ -116,7 +116,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="compression-preferent",
     method="compression",
     theorem="the preferent compression bound (Campi and Garatti)",

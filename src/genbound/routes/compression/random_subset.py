@@ -1,6 +1,7 @@
 """A scheme that keeps random rows. The others are a test set, and are scored as one."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -15,32 +16,37 @@ from genbound.results.errors import NotApplicableError
 from genbound.routes import holdout
 from genbound.routes.compression.family import REBUILT, REPRODUCED, fitted_from, reproduced
 from genbound.routes.freezing import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job
+from genbound.routes.route import FittedJob, Job, Route, Trained, any_loss, as_planned
 
 _NOTE = "The kept rows were chosen at random, so this is a hold-out: no other row shaped the model."
 
 
-def _run(job: Job) -> Finding:
+class Plan(TypedDict, total=False):
+    """The positions of the kept rows, unless those are the design rows."""
+
+    kept_rows: list[int]
+
+
+def _train(job: Job) -> Trained[Plan]:
     # The rows are shuffled, so the design rows are a random subset, and none of them is wasted.
     prepared = freeze_preprocessing(job, checked_share(last_step(job.estimator)))
     job.progress("Training", 0, 1)
-    model = prepared.model(fitted_from(prepared.learner, prepared.design))
-    return Finding(
-        model=model,
-        evidence=holdout.scored(job.fitted(model)),
+    return Trained(
+        model=prepared.model(fitted_from(prepared.learner, prepared.design)),
+        plan={},
         assumptions=(*prepared.assumptions, unless_opaque(REBUILT, prepared.learner)),
         notes=(_NOTE,),
     )
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Plan]:
     _refuse_sorted(job)
-    choice = {"kept_rows": job.evidence.positions[reproduced(job).kept].tolist()}
-    job = replace(job, model=with_fixed_ties(job.model))
-    return Finding(
-        model=job.model,
-        evidence={**_recount(job, choice), **choice},
-        assumptions=(UNSORTED, unless_opaque(REPRODUCED, job.model)),
+    kept = job.evidence.positions[reproduced(job).kept].tolist()
+    model = with_fixed_ties(job.model)
+    return Trained(
+        model=model,
+        plan={"kept_rows": kept},
+        assumptions=(UNSORTED, unless_opaque(REPRODUCED, model)),
         notes=(_NOTE,),
     )
 
@@ -57,22 +63,29 @@ def _refuse_sorted(job: FittedJob) -> None:
         )
 
 
-def _kept(job: FittedJob, evidence: Evidence) -> NDArray[np.bool_]:
-    return np.isin(job.evidence.positions, evidence.get("kept_rows", []))
+def _kept(job: FittedJob, plan: Plan) -> NDArray[np.bool_]:
+    return np.isin(job.evidence.positions, plan.get("kept_rows", []))
 
 
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    return holdout.scored(replace(job, evidence=job.evidence[~_kept(job, evidence)]))
+def _measure(job: FittedJob, plan: Plan) -> holdout.Score:
+    return holdout.measure(replace(job, evidence=job.evidence[~_kept(job, plan)]), {})
 
 
-ROUTE = replace(
-    holdout.ROUTE,
+ROUTE: Route[Plan, Plan, holdout.Score] = Route(
     name="compression-random-subset",
     method="compression",
+    theorem=holdout.ROUTE.theorem,
     covers="RandomSubset",
     recognises=is_random_subset,
-    run=_run,
-    run_fitted=_run_fitted,
-    recount=_recount,
-    trained_on=lambda job, evidence: job.design + job.evidence[_kept(job, evidence)],
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
+    bound=holdout.upper,
+    trained_on=lambda job, plan: job.design + job.evidence[_kept(job, plan)],
+    explain=holdout.explain,
+    terms=holdout.terms,
+    resized=holdout.resized,
+    serves=any_loss,
+    breaks_down=True,
 )

@@ -44,7 +44,7 @@ from genbound.routes.margins.family import (
     prepare_machine,
     strangers,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, zero_one_loss
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, zero_one_loss
 
 # Counting the evidence rows that can shape the exact solution of a support vector machine.
 
@@ -207,7 +207,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="compression-svm",
     method="compression",
     theorem="the preferent compression bound for support vectors (Campi and Garatti)",

@@ -43,7 +43,7 @@ from genbound.routes.margins.family import (
     strangers,
     train_machine,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing
 
 # The geometry in which margins and divergences are measured, fixed on design rows.
 #
@@ -409,7 +409,7 @@ def _terms(evidence: Evidence) -> dict[str, float]:
     }
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="pac-bayes-margin",
     method="pac-bayes",
     theorem="the PAC-Bayes margin bound",

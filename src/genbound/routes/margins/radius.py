@@ -32,7 +32,7 @@ from genbound.routes.margins.family import (
     strangers,
     train_machine,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, size_weight
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, size_weight
 
 _CONSTANT_SHIFTS = range(-3, 2)
 # The last of these norms needs about a billion rows.
@@ -177,7 +177,7 @@ def _norm(norm_step: int, constant_step: int) -> float:
     return float(2.0 ** (norm_step / 2 - constant_step))
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="rademacher-margin",
     method="rademacher",
     theorem="the radius-margin bound",

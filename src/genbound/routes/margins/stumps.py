@@ -17,7 +17,7 @@ from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, number_toward
 from genbound.routes import fitted_preprocessing
 from genbound.routes.all_rows import Reader, Seen
-from genbound.routes.route import Evidence, FittedJob, Route, growing, size_weight
+from genbound.routes.route import Evidence, FittedJob, Unstaged, growing, size_weight
 
 _STEPS = range(40)
 # Every margin is lowered by this much, which is more than rounding can change it.
@@ -140,7 +140,7 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="rademacher-stumps",
     method="rademacher",
     theorem="the margin bound for votes (Koltchinskii and Panchenko)",

@@ -19,7 +19,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.text import counted
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
 from genbound.routes.occam import family
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, size_weight
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing, size_weight
 
 _DIGITS = range(1, 25)
 
@@ -79,7 +79,7 @@ def _run_fitted(job: FittedJob) -> Finding:
     return _best_rounding(job, (labels_of(job.model),))
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="occam-linear",
     method="occam",
     theorem=family.THEOREM,

@@ -15,7 +15,7 @@ from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.trees import Cells, move_thresholds, read_tree
 from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
 from genbound.routes.occam import family
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Route, growing, size_weight
+from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing, size_weight
 from genbound.routes.vc.trees import leaves_in_words, leaves_paid
 
 _MOST_DIGITS = 24
@@ -107,7 +107,7 @@ def _what(evidence: Evidence) -> str:
     return f"the shape, tests and labels of this tree of {leaves_in_words(evidence)}"
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="occam-tree",
     method="occam",
     theorem=family.THEOREM,

@@ -28,7 +28,7 @@ from genbound.models.stable import (
 from genbound.results.errors import NotApplicableError
 from genbound.routes.freezing import declared_labels, opened, prepare
 from genbound.routes.margins.family import described
-from genbound.routes.route import BoundFunction, Evidence, Finding, FittedJob, Job, Route
+from genbound.routes.route import BoundFunction, Evidence, Finding, FittedJob, Job, Unstaged
 from genbound.routes.stability.family import (
     CONFIRMED,
     assumptions,
@@ -112,7 +112,7 @@ def check_fitted(model: BaseEstimator) -> None:
     refuse_fitted_preprocessing(model)
 
 
-def run_fitted(job: FittedJob, bound: BoundFunction) -> Finding:
+def run_fitted(job: FittedJob, bound: BoundFunction[Any]) -> Finding:
     """Certify a model by the run that its settings and these rows give."""
     preprocessing, last = preprocessing_and_last(job.model)
     _as_stable(preprocessing, last, len(job.evidence))
@@ -217,7 +217,7 @@ def bound(evidence: Evidence, *, delta: float) -> float:
     return float(stability(risk(evidence), n, beta=beta, delta=delta))
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="stability",
     method="stability",
     theorem="the uniform stability of regularised learning (Bousquet and Elisseeff)",

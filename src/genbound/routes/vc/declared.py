@@ -13,7 +13,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted, printable
-from genbound.routes.route import Evidence, Finding, FittedJob, Route, growing
+from genbound.routes.route import Evidence, Finding, FittedJob, Unstaged, growing
 from genbound.routes.vc import family
 
 _MEASURES = ("log_growth", "growth", "vc_dimension")
@@ -117,7 +117,7 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     return {**growing("n_errors")(evidence, n), "log_growth": evidence["log_growth"] * ratio}
 
 
-ROUTE = Route(
+ROUTE = Unstaged(
     name="vc-declared",
     method="vc",
     theorem=family.THEOREM,

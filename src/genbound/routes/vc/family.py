@@ -9,7 +9,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.text import number_toward
 from genbound.routes import fitted_preprocessing
 from genbound.routes.all_rows import Reader, errors_in_words
-from genbound.routes.route import Evidence, Route, growing
+from genbound.routes.route import Evidence, Unstaged, growing
 
 THEOREM = "the hypergeometric growth bound (Leboeuf, LeBlanc and Marchand)"
 # The proof's second sample. This size is near the best whether errors are rare or common.
@@ -62,7 +62,7 @@ def growth_route(
     sizes: Callable[[Evidence], Mapping[str, float]],
     log_growth: Callable[[Evidence, int], float],
     members: Callable[[Evidence], str],
-) -> Route:
+) -> Unstaged:
     """Return the route for a class, from weights for its `sizes` and words for its `members`."""
 
     def counted(evidence: Evidence) -> float:
@@ -75,7 +75,7 @@ def growth_route(
         words = growth_in_words(evidence, members(evidence), counted(evidence))
         return (*words, *fitted_preprocessing.in_words(evidence))
 
-    return Route(
+    return Unstaged(
         name=name,
         method="vc",
         theorem=THEOREM,
