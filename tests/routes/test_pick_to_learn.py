@@ -1,5 +1,7 @@
 """The two properties that make Pick-to-Learn's rows a preferent compression."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,10 +18,12 @@ from sklearn.tree import DecisionTreeClassifier
 import genbound
 from genbound.data.split import Rows
 from genbound.lab.coverage.truth import error_rate
+from genbound.metrics.losses import ZERO_ONE
 from genbound.models.fitting import train
 from genbound.models.parts import search_winner
 from genbound.routes import pick_to_learn
 from genbound.routes.pick_to_learn import picks_for
+from genbound.routes.route import FittedJob
 from problems import Memoriser, lottery
 
 
@@ -55,9 +59,14 @@ def make_rows(seed, noise):
 
 
 def compress(start, design, evidence, sizes):
-    return pick_to_learn.compress(
+    model, picked = pick_to_learn.compress(
         start, search_winner(start), design, evidence, sizes, lambda *_: None
     )
+    job = FittedJob(
+        model=model, design=design, evidence=evidence, loss=ZERO_ONE, delta=0.05, seed=0
+    )
+    failing = pick_to_learn.failing(job, picked.positions.tolist())
+    return SimpleNamespace(model=model, picked=picked, failing=failing)
 
 
 def outcome(found):

@@ -18,7 +18,16 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes.freezing import freeze_preprocessing, opened
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing
+from genbound.routes.route import (
+    Counted,
+    FittedJob,
+    Job,
+    Nothing,
+    Route,
+    Trained,
+    as_planned,
+    scaled,
+)
 
 # The losses of this many pairs of a tree and a row are held at once.
 _CELLS = 2**21
@@ -37,7 +46,15 @@ _RANDOM_ORDER = Assumption(
 )
 
 
-def _run(job: Job) -> Finding:
+class Evidence(Counted):
+    """How often two trees err together, and the fewest rows that any two left out."""
+
+    tandem_loss: float
+    n_overlap: int
+    n_trees: int
+
+
+def _train(job: Job) -> Trained[Nothing]:
     check_forest(last_step(job.estimator))
     prepared = freeze_preprocessing(job, 0)
     if type(prepared.model(prepared.learner)) is RowByRow:
@@ -51,8 +68,7 @@ def _run(job: Job) -> Finding:
     with explained_refusals(job.estimator, f"be trained on {counted(len(rows), 'row')}"):
         model = prepared.model(prepared.learner.fit(rows.X, rows.y))
     job.progress("Scoring pairs of trees out of bag", 1, 2)
-    evidence = _out_of_bag(job.fitted(model))
-    return Finding(model=model, evidence=evidence, assumptions=(*prepared.assumptions, _BAGS))
+    return Trained(model=model, plan={}, assumptions=(*prepared.assumptions, _BAGS))
 
 
 def _check_fitted(model: BaseEstimator) -> None:
@@ -60,12 +76,12 @@ def _check_fitted(model: BaseEstimator) -> None:
     check_forest(last_step(model))
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Nothing]:
     _check_fitted(job.model)
-    return Finding(model=job.model, evidence=_out_of_bag(job), assumptions=(_RANDOM_ORDER, _BAGS))
+    return Trained(model=job.model, plan={}, assumptions=(_RANDOM_ORDER, _BAGS))
 
 
-def _out_of_bag(job: FittedJob) -> dict[str, Any]:
+def _measure(job: FittedJob, _: Nothing) -> Evidence:
     last, design, evidence = opened(job)
     rows = design + evidence
     forest = read_forest(last, rows.X, rows.y)
@@ -119,21 +135,22 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Nothing, Nothing, Evidence] = Route(
     name="pac-bayes-forest",
     method="pac-bayes",
     theorem="the tandem bound (Masegosa, Lorenzen, Igel and Seldin)",
     covers="RandomForestClassifier, ExtraTreesClassifier and BaggingClassifier of trees",
     recognises=is_forest,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=_check_fitted,
-    recount=lambda job, evidence: _out_of_bag(job),
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=_bound,
+    check_fitted=_check_fitted,
     explain=_explain,
     terms=lambda evidence: {
         "observed": evidence["tandem_loss"],
         "n_overlap": evidence["n_overlap"],
     },
-    resized=growing("n_overlap"),
+    resized=lambda e, n: {**e, "n_evidence": n, "n_overlap": scaled(e["n_overlap"], e, n)},
 )

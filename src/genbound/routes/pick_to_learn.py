@@ -7,6 +7,7 @@ fail or remain. The argument is in docs/proofs/pick-to-learn.md.
 
 import math
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +26,13 @@ from genbound.results.metric import Loss
 from genbound.results.text import counted
 from genbound.results.types import Progress
 from genbound.routes.route import (
-    Evidence,
-    Finding,
+    Counted,
     FittedJob,
     Job,
-    Unstaged,
-    growing,
+    Route,
+    Trained,
+    as_planned,
+    scaled,
     zero_one_loss,
 )
 
@@ -94,13 +96,24 @@ _CAPPED = Assumption(
 )
 
 
-@dataclass(frozen=True)
-class Compression:
-    """The final model, the rows picked for it, and the other rows that it gets wrong."""
+class Plan(TypedDict):
+    """The picks that were planned on design rows, and the positions of those that were made."""
 
-    model: BaseEstimator
-    picked: Rows
-    failing: Rows
+    batch_sizes: list[int]
+    balance: float
+    picked_rows: list[int]
+
+
+class Counts(Counted):
+    """The compression: the picked rows, and the other rows that the final model gets wrong."""
+
+    n_compression: int
+    n_picked: int
+    n_failing: int
+
+
+class Evidence(Plan, Counts):
+    """The picks, and the size of the compression."""
 
 
 def compress(
@@ -111,14 +124,16 @@ def compress(
     sizes: list[int],
     progress: Progress,
     loss: Loss = ZERO_ONE,
-) -> Compression:
-    """Starting from a model fitted on `design`, pick failing rows in their order and refit."""
+) -> tuple[BaseEstimator, Rows]:
+    """Starting from a model fitted on `design`, pick failing rows in their order and refit.
+
+    Return the final model, and the rows that were picked for it.
+    """
     model, picked = start, evidence[:0]
     remaining = np.ones(len(evidence), dtype=bool)
-    wrong = failures(model, evidence, loss)
     for done, size in enumerate(sizes):
         progress("Picking rows and refitting", done, len(sizes))
-        batch = np.flatnonzero(wrong & remaining)[:size]
+        batch = np.flatnonzero(remaining)[failures(model, evidence[remaining], loss)][:size]
         if not batch.size:
             break
         picked += evidence[batch]
@@ -128,30 +143,47 @@ def compress(
         except InputError:
             # The last model stands. The batch caused the stop, so it stays in the compression.
             break
-        wrong[remaining] = failures(model, evidence[remaining], loss)
-    return Compression(model, picked, evidence[wrong & remaining])
+    return model, picked
 
 
-def _run(job: Job) -> Finding:
-    plan = planned_picks(job)
+def _train(job: Job) -> Trained[Plan]:
+    picks = planned_picks(job)
     job.progress("Training", 0, 1)
     design = job.split.design()
     start = train(job.estimator, design)
     # A search is not run again. A constant stands for design rows of one class, which may change.
     learner = job.estimator if type(start) is DummyClassifier else search_winner(start)
     rows = job.split.evidence()
-    found = compress(start, learner, design, rows, plan.batch_sizes, job.progress, job.loss)
-    evidence = {
-        "n_compression": len(found.picked) + len(found.failing),
-        "n_picked": len(found.picked),
-        "n_failing": len(found.failing),
-        "n_evidence": len(rows),
-        "batch_sizes": plan.batch_sizes,
-        "balance": plan.balance,
-        "picked_rows": found.picked.positions.tolist(),
+    model, picked = compress(
+        start, learner, design, rows, picks.batch_sizes, job.progress, job.loss
+    )
+    plan: Plan = {
+        "batch_sizes": picks.batch_sizes,
+        "balance": picks.balance,
+        "picked_rows": picked.positions.tolist(),
     }
-    capped = unless_opaque(_CAPPED, job.estimator)
-    return Finding(model=found.model, evidence=evidence, assumptions=(capped,))
+    return Trained(model=model, plan=plan, assumptions=(unless_opaque(_CAPPED, job.estimator),))
+
+
+def _picked(job: FittedJob, positions: list[int]) -> NDArray[np.bool_]:
+    return np.isin(job.evidence.positions, positions)
+
+
+def failing(job: FittedJob, picked_rows: list[int]) -> Rows:
+    """Return the evidence rows that were not picked, and that the model gets wrong."""
+    others = job.evidence[~_picked(job, picked_rows)]
+    return others[failures(job.model, others, job.loss)]
+
+
+def _measure(job: FittedJob, plan: Plan) -> Counts:
+    n_picked = int(_picked(job, plan["picked_rows"]).sum())
+    n_failing = len(failing(job, plan["picked_rows"]))
+    return {
+        "n_compression": n_picked + n_failing,
+        "n_picked": n_picked,
+        "n_failing": n_failing,
+        "n_evidence": len(job.evidence),
+    }
 
 
 def _bound(evidence: Evidence, *, delta: float) -> float:
@@ -161,23 +193,8 @@ def _bound(evidence: Evidence, *, delta: float) -> float:
 
 def _resized(evidence: Evidence, n: int) -> Evidence:
     cap = math.ceil(sum(evidence["batch_sizes"]) * n / evidence["n_evidence"])
-    return {**growing("n_compression")(evidence, n), "batch_sizes": [min(cap, n)]}
-
-
-def _picked(job: FittedJob, evidence: Evidence) -> NDArray[np.bool_]:
-    return np.isin(job.evidence.positions, evidence["picked_rows"])
-
-
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    picked = _picked(job, evidence)
-    n_picked = int(picked.sum())
-    n_failing = int(failures(job.model, job.evidence[~picked], job.loss).sum())
-    return {
-        "n_compression": n_picked + n_failing,
-        "n_picked": n_picked,
-        "n_failing": n_failing,
-        "n_evidence": len(job.evidence),
-    }
+    k = scaled(evidence["n_compression"], evidence, n)
+    return {**evidence, "n_evidence": n, "n_compression": k, "batch_sizes": [min(cap, n)]}
 
 
 def _explain(evidence: Evidence) -> tuple[str, ...]:
@@ -196,16 +213,17 @@ def _terms(evidence: Evidence) -> dict[str, float]:
     }
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Plan, Plan, Evidence] = Route(
     name="pick-to-learn",
     method="pick-to-learn",
     theorem="the capped compression bound",
     covers="any model that can be refitted",
     recognises=lambda model: True,
-    run=_run,
-    recount=_recount,
-    trained_on=lambda job, evidence: job.design + job.evidence[_picked(job, evidence)],
+    train=_train,
+    choose=as_planned,
+    measure=_measure,
     bound=_bound,
+    trained_on=lambda job, plan: job.design + job.evidence[_picked(job, plan["picked_rows"])],
     explain=_explain,
     terms=_terms,
     resized=_resized,

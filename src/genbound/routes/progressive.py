@@ -5,7 +5,7 @@ argument is in docs/proofs/progressive.md.
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from genbound.models.snapshots import RandomSnapshot, updated
 from genbound.results.assumption import Assumption
 from genbound.results.metric import Loss
 from genbound.results.text import counted, percent
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, any_loss
+from genbound.routes.route import Counted, FittedJob, Job, Route, Trained, any_loss, as_planned
 
 # The first snapshot needs enough rows not to spoil the mean.
 DESIGN_SHARE = 0.4
@@ -41,7 +41,25 @@ _NOTE = (
 )
 
 
-def _run(job: Job) -> Finding:
+class Plan(TypedDict):
+    """The rate of the bound, which is fixed on design rows."""
+
+    rate: float
+
+
+class Counts(Counted):
+    """Each block's total loss, under the snapshot that was trained before it."""
+
+    mean_loss: float
+    block_losses: list[float]
+    block_sizes: list[int]
+
+
+class Evidence(Plan, Counts):
+    """The losses, and the rate."""
+
+
+def _train(job: Job) -> Trained[Plan]:
     design = job.split.design(DESIGN_SHARE)
     n = job.split.n_evidence
     n_blocks = min(N_BLOCKS, n)
@@ -57,12 +75,9 @@ def _run(job: Job) -> Finding:
         snapshots.append(train(job.estimator, seen) if quick is None else quick)
     refuse_batch_effects(snapshots[-1], seen)
 
-    model = RandomSnapshot(snapshots, sizes)
-    predicted = _predicted(fitted := job.fitted(model))
-    return Finding(
-        model=model,
-        evidence={**_evidence(fitted, predicted), "rate": rate},
-        predicted=predicted,
+    return Trained(
+        model=RandomSnapshot(snapshots, sizes),
+        plan={"rate": rate},
         assumptions=(unless_opaque(_TESTED_FIRST, job.estimator),),
         notes=(_NOTE.format(describe(snapshots[-1])),),
     )
@@ -93,7 +108,8 @@ def _predicted(job: FittedJob) -> NDArray[Any]:
     return np.concatenate([predictions(snapshot, block) for snapshot, block in tests])
 
 
-def _evidence(job: FittedJob, predicted: NDArray[Any]) -> dict[str, Any]:
+def _measure(job: FittedJob, _: Plan) -> Counts:
+    predicted = job.once(_predicted)
     sizes, losses = list(job.model.block_sizes), job.loss.losses(job.evidence.y, predicted)
     totals = [float(block.sum()) for block in np.split(losses, np.cumsum(sizes)[:-1])]
     return {
@@ -124,16 +140,18 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     return {**evidence, "n_evidence": n, "rate": rate}
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Plan, Plan, Evidence] = Route(
     name="progressive",
     method="progressive",
     theorem="progressive validation (Blum, Kalai and Langford)",
     covers="any model that can be refitted",
     recognises=lambda model: True,
-    run=_run,
-    recount=lambda job, evidence: _evidence(job, _predicted(job)),
-    trained_on=lambda job, evidence: job.design + job.evidence[: -evidence["block_sizes"][-1]],
+    train=_train,
+    choose=as_planned,
+    measure=_measure,
     bound=_bound,
+    predicted=_predicted,
+    trained_on=lambda job, _: job.design + job.evidence[: -job.model.block_sizes[-1]],
     explain=_explain,
     terms=lambda evidence: {"observed": evidence["mean_loss"], "rate": evidence["rate"]},
     resized=_resized,
