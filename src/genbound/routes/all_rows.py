@@ -1,8 +1,9 @@
 """Training on every row and counting errors on the same rows, as uniform bounds allow."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, percent
 from genbound.routes import fitted_preprocessing
 from genbound.routes.freezing import declared_labels, prepare
-from genbound.routes.route import Evidence, Finding, FittedJob, Job
+from genbound.routes.route import Counted, FittedJob, Job, Trained, scaled
 
 DESCRIBED = Assumption(
     "model-described",
@@ -28,6 +29,21 @@ DESCRIBED = Assumption(
     "The model is of a type that genbound reads, and what was read reproduces its predictions on "
     "the evidence rows.",
 )
+
+
+class Errors(Counted):
+    """The evidence rows that count as errors."""
+
+    n_errors: int
+
+
+class Frozen(TypedDict):
+    """Whether the preprocessing was fitted on design rows alone."""
+
+    frozen_front: bool
+
+
+_E = TypeVar("_E", bound=Errors)
 
 
 @dataclass(frozen=True)
@@ -53,7 +69,7 @@ class Seen:
         X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
         return cls(preprocessing, last, X, rows.y, wrong, n_flags)
 
-    def counts(self, errors: NDArray[np.bool_]) -> dict[str, Any]:
+    def counts(self, errors: NDArray[np.bool_]) -> Errors:
         """Count the rows that the description or the model itself gets wrong."""
         return {"n_errors": int((errors | self.wrong).sum()), "n_evidence": len(errors)}
 
@@ -79,7 +95,14 @@ def labels_of(model: BaseEstimator) -> Assumption:
     return declared_labels(last_step(model).classes_)
 
 
-def errors_in_words(evidence: Evidence) -> str:
+def resized(evidence: _E, n: int) -> _E:
+    """Forecast errors that grow in step with the rows."""
+    grown = copy.copy(evidence)
+    grown["n_evidence"], grown["n_errors"] = n, scaled(evidence["n_errors"], evidence, n)
+    return grown
+
+
+def errors_in_words(evidence: Errors) -> str:
     """Say how many evidence rows count as errors."""
     k, n = evidence["n_errors"], evidence["n_evidence"]
     return (
@@ -89,50 +112,60 @@ def errors_in_words(evidence: Evidence) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader:
-    """How to train one kind of model on every row, and collect evidence about it.
+class Trainer:
+    """How to train one kind of model on every row, where its class may absorb the preprocessing.
 
     Attributes
     ----------
+    reading
+        How the model reads its columns, which decides the steps that its class absorbs.
     check
         Refuses a last step, fitted or not, by its type and settings.
-    read
-        Gives the evidence. It is shown the preprocessing only if the class has to absorb it.
     """
 
     reading: Reading
     check: Callable[[BaseEstimator], None]
-    read: Callable[[Seen, FittedJob], dict[str, Any]]
     assumptions: tuple[Assumption, ...] = ()
 
-    def run(self, job: Job) -> Finding:
+    def train(self, job: Job) -> Trained[Frozen]:
         self.check(last_step(job.estimator))
         freeze = fitted_preprocessing.should_freeze(job, self.reading)
         model, assumptions = trained(job, freeze=freeze)
-        return self._finding(job.fitted(model), freeze, assumptions)
+        return self._trained(model, freeze, assumptions)
+
+    def accept(self, job: FittedJob) -> Trained[Frozen]:
+        return self._trained(job.model, False, (labels_of(job.model),))
 
     def check_fitted(self, model: BaseEstimator) -> None:
+        self._absorbed(model, frozen=False)
+
+    def seen(self, job: FittedJob, plan: Frozen) -> Seen:
+        """Take the model apart. Its preprocessing is shown only if the class has to absorb it."""
+        frozen = confirmed(job, plan)["frozen_front"]
+        self._absorbed(job.model, frozen=frozen)
+        seen = job.once(seen_by_last_step)
+        return replace(seen, preprocessing=[]) if frozen else seen
+
+    def _trained(
+        self, model: BaseEstimator, frozen: bool, given: tuple[Assumption, ...]
+    ) -> Trained[Frozen]:
+        assumptions = (*given, *self._absorbed(model, frozen=frozen), DESCRIBED, *self.assumptions)
+        return Trained(model=model, plan={"frozen_front": frozen}, assumptions=assumptions)
+
+    def _absorbed(self, model: BaseEstimator, *, frozen: bool) -> tuple[Assumption, ...]:
         steps, last = preprocessing_and_last(model)
         self.check(last)
-        fitted_preprocessing.absorbed(steps, self.reading)
+        return fitted_preprocessing.absorbed([] if frozen else steps, self.reading)
 
-    def run_fitted(self, job: FittedJob) -> Finding:
-        return self._finding(job, False, (labels_of(job.model),))
 
-    def recount(self, job: FittedJob, evidence: Evidence) -> Evidence:
-        # Without design rows, no preprocessing can have been frozen.
-        frozen = bool(evidence["frozen_front"] and len(job.design))
-        return self._finding(job, frozen, ()).evidence
+def confirmed(job: FittedJob, plan: Frozen) -> Frozen:
+    """Without design rows, no preprocessing can have been frozen, whatever a saved run says."""
+    return {"frozen_front": bool(plan["frozen_front"] and len(job.design))}
 
-    def _finding(self, job: FittedJob, frozen: bool, given: tuple[Assumption, ...]) -> Finding:
-        self.check(last_step(job.model))
-        steps = [] if frozen else preprocessing_and_last(job.model)[0]
-        assumptions = (*given, *fitted_preprocessing.absorbed(steps, self.reading), DESCRIBED)
-        seen = replace(Seen.of(job.model, job.evidence), preprocessing=steps)
-        evidence = {**self.read(seen, job), "frozen_front": frozen}
-        return Finding(
-            model=job.model, evidence=evidence, assumptions=assumptions + self.assumptions
-        )
+
+def seen_by_last_step(job: FittedJob) -> Seen:
+    """Take a job's model apart, on the evidence rows."""
+    return Seen.of(job.model, job.evidence)
 
 
 def _n_flags(X: Any) -> int:

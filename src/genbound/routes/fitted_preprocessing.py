@@ -5,7 +5,7 @@ The arguments are in docs/proofs/counting.md.
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from genbound.models.preprocessing import together, traced
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
-from genbound.routes.route import Evidence, Job, size_weight
+from genbound.routes.route import Job, size_weight
 
 # Choosing among this many columns costs more than a tenth of the rows does.
 _MANY_COLUMNS = 100
@@ -38,6 +38,24 @@ _KNOWN_CATEGORIES = Assumption(
     "New cases hold only categories that the encoder has seen. It raises an error on any other, "
     "which the bound does not count as a wrong answer. handle_unknown='ignore' avoids this.",
 )
+
+
+class Sizes(TypedDict, total=False):
+    """What preprocessing read from the rows. An entry is absent if no step reads it."""
+
+    has_gaps: bool
+    n_terms: int
+    n_chosen: int
+    n_encoded: int
+    n_categories: int
+    degree: int
+
+
+class ThresholdSizes(Sizes):
+    """The columns on which trees may split, besides the encoded ones."""
+
+    n_ordered: int
+    n_flags: int
 
 
 def should_freeze(job: Job, reading: preprocessing.Reading) -> bool:
@@ -76,32 +94,32 @@ def absorbed(steps: list[Step], reading: preprocessing.Reading) -> tuple[Assumpt
 
 def threshold_sizes(
     steps: list[Step], width: int, used: Iterable[int], n_flags: int = 0
-) -> dict[str, Any]:
+) -> ThresholdSizes:
     """Size up the cuts open to trees that split on the `used` columns of absorbed preprocessing."""
     if not preprocessing.learns(steps):
         return {"n_ordered": width - n_flags, "n_encoded": 0, "n_flags": n_flags}
     trace = traced(steps, width, "thresholds")
     n_ordered = len(together(trace.offered).numbers) + trace.n_orders
-    sizes = {"n_ordered": n_ordered, "n_encoded": trace.n_encoded, "n_flags": 0}
+    sizes: ThresholdSizes = {"n_ordered": n_ordered, "n_encoded": trace.n_encoded, "n_flags": 0}
     if any(map(_lists_categories, preprocessing.steps_of(steps, *_ENCODERS))):
         sizes["n_categories"] = len(together([trace.columns[i] for i in set(used)]).listed)
     return sizes
 
 
-def sum_sizes(steps: list[Step], width: int, X: Any) -> dict[str, Any]:
+def sum_sizes(steps: list[Step], width: int, X: Any) -> Sizes:
     """Size up the terms of which the columns of absorbed preprocessing are polynomials."""
     if not (preprocessing.learns(steps) or preprocessing.steps_of(steps, preprocessing.POWERS)):
         return {"n_terms": width}
     trace = traced(steps, width, "sums")
     offered, used = together(trace.offered), together(trace.columns)
-    sizes: dict[str, Any] = {}
+    sizes: Sizes = {"n_terms": len(offered.numbers)}
     if preprocessing.steps_of(steps, preprocessing.IMPUTE, preprocessing.IMPUTE_AND_MARK):
         # If no row has a gap, counting every row with one as an error changes nothing here.
         sizes["has_gaps"] = bool(
             preprocessing.steps_of(steps, preprocessing.FIXED)
         ) or not _is_complete(X)
     has_gaps = sizes.get("has_gaps", False)
-    sizes["n_terms"] = len(offered.numbers) + has_gaps * len(offered.gaps)
+    sizes["n_terms"] += has_gaps * len(offered.gaps)
     if preprocessing.steps_of(steps, preprocessing.SELECT):
         sizes["n_chosen"] = len(used.numbers) + has_gaps * len(used.gaps)
     if trace.n_encoded:
@@ -111,14 +129,14 @@ def sum_sizes(steps: list[Step], width: int, X: Any) -> dict[str, Any]:
     return sizes
 
 
-def n_unordered_cuts(evidence: Evidence, n: int) -> int:
+def n_unordered_cuts(evidence: ThresholdSizes, n: int) -> int:
     """Bound the cuts of `n` rows that encoded columns and flags give."""
     # The cuts of single rows are common to all columns. The others hold two rows or more.
     encoded = n + evidence["n_encoded"] * (n // 2 + 2) if evidence["n_encoded"] else 0
     return int(encoded + evidence["n_flags"])
 
 
-def choices(evidence: Evidence) -> dict[str, float]:
+def choices(evidence: Sizes) -> dict[str, float]:
     """Weigh the sizes that the preprocessing read from the rows."""
     weights = {}
     if "has_gaps" in evidence:
@@ -132,7 +150,7 @@ def choices(evidence: Evidence) -> dict[str, float]:
     return weights
 
 
-def log_preprocessings(evidence: Evidence, n: int) -> float:
+def log_preprocessings(evidence: Sizes, n: int) -> float:
     """Bound the logarithm of the ways to choose the columns and name the categories on `n` rows."""
     log = 0.0
     if "n_chosen" in evidence:
@@ -144,7 +162,7 @@ def log_preprocessings(evidence: Evidence, n: int) -> float:
     return log
 
 
-def in_words(evidence: Evidence) -> tuple[str, ...]:
+def in_words(evidence: Sizes) -> tuple[str, ...]:
     """Say what was paid for the preprocessing."""
     paid = []
     if "n_chosen" in evidence:

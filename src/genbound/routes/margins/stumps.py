@@ -5,7 +5,7 @@ The argument is in docs/proofs/counting.md.
 """
 
 import math
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from genbound.models.boosting import check_booster, is_over_stumps, read_booster
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted, number_toward
 from genbound.routes import fitted_preprocessing
-from genbound.routes.all_rows import Reader, Seen
-from genbound.routes.route import Evidence, FittedJob, Unstaged, growing, size_weight
+from genbound.routes.all_rows import Errors, Frozen, Trainer, confirmed, resized, seen_by_last_step
+from genbound.routes.route import FittedJob, Route, size_weight
 
 _STEPS = range(40)
 # Every margin is lowered by this much, which is more than rounding can change it.
@@ -26,6 +26,20 @@ _ROUNDING = 1e-9
 _NEGLIGIBLE = 1e-9
 # Covers the error of log-gamma at the largest sample.
 _OUTWARD = 1 + 1e-3
+
+_TRAINER = Trainer(reading="thresholds", check=check_booster)
+
+
+class Choice(Frozen):
+    """The margin, as a step of a fixed grid."""
+
+    margin_step: int
+
+
+class Evidence(Choice, Errors, fitted_preprocessing.ThresholdSizes):
+    """The mean ramp loss at that margin, and the columns that stumps may cut."""
+
+    ramp_loss: float
 
 
 def stump_complexity(
@@ -68,8 +82,9 @@ def _margin(step: int) -> float:
     return float(2 ** (-step / 2))
 
 
-def _margins(seen: Seen) -> tuple[NDArray[np.float64], set[int]]:
+def _margins(job: FittedJob) -> tuple[NDArray[np.float64], set[int]]:
     """Return each row's share of the vote for its class less that against, and the columns used."""
+    seen = job.once(seen_by_last_step)
     ensemble, decisions = read_booster(seen.last, seen.X)
     if len(ensemble.classes) != 2:
         raise NotApplicableError(
@@ -82,28 +97,31 @@ def _margins(seen: Seen) -> tuple[NDArray[np.float64], set[int]]:
     return np.where(wrong, 0, margins), ensemble.features
 
 
-def _at_step(margins: NDArray[np.float64], step: int) -> dict[str, Any]:
-    ramp = np.clip(1 - margins / _margin(step), 0, 1)
-    return {"margin_step": step, "ramp_loss": math.fsum(ramp) / len(ramp)}
+def _choose(job: FittedJob, plan: Frozen) -> Choice:
+    """Take the margin with the least bound. Every margin has its share of delta."""
+    options = _at_steps(job, plan, _STEPS)
+    best = min(options, key=lambda e: _bound(e, delta=job.delta * math.prod(_choices(e).values())))
+    return {**plan, "margin_step": best["margin_step"]}
 
 
-def _read(seen: Seen, job: FittedJob, step: int | None = None) -> dict[str, Any]:
-    margins, used = _margins(seen)
-    sizes = fitted_preprocessing.threshold_sizes(
-        seen.preprocessing, seen.X.shape[1], used, seen.n_flags
-    )
-    shared = {**seen.counts(margins <= 0), **sizes}
-    options = [{**shared, **_at_step(margins, s)} for s in (_STEPS if step is None else [step])]
-    return min(options, key=lambda e: _bound(e, delta=job.delta * math.prod(_choices(e).values())))
+def _measure(job: FittedJob, choice: Choice) -> Evidence:
+    return next(_at_steps(job, choice, [choice["margin_step"]]))
 
 
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    step = evidence["margin_step"]
-    return _reader(lambda seen, job: _read(seen, job, step)).recount(job, evidence)
-
-
-def _reader(read: Any) -> Reader:
-    return Reader(reading="thresholds", check=check_booster, read=read)
+def _at_steps(job: FittedJob, plan: Frozen, steps: Iterable[int]) -> Iterator[Evidence]:
+    seen = _TRAINER.seen(job, plan)
+    margins, used = job.once(_margins)
+    width = seen.X.shape[1]
+    sizes = fitted_preprocessing.threshold_sizes(seen.preprocessing, width, used, seen.n_flags)
+    for step in steps:
+        ramp = np.clip(1 - margins / _margin(step), 0, 1)
+        yield {
+            **seen.counts(margins <= 0),
+            **sizes,
+            "margin_step": step,
+            "ramp_loss": math.fsum(ramp) / len(ramp),
+            **confirmed(job, plan),
+        }
 
 
 def _choices(evidence: Evidence) -> dict[str, float]:
@@ -140,19 +158,20 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Frozen, Choice, Evidence] = Route(
     name="rademacher-stumps",
     method="rademacher",
     theorem="the margin bound for votes (Koltchinskii and Panchenko)",
     covers="AdaBoost and gradient boosting over stumps",
     recognises=is_over_stumps,
-    run=_reader(_read).run,
-    run_fitted=_reader(_read).run_fitted,
-    check_fitted=_reader(_read).check_fitted,
-    recount=_recount,
-    choices=_choices,
+    train=_TRAINER.train,
+    accept=_TRAINER.accept,
+    choose=_choose,
+    measure=_measure,
     bound=_bound,
+    check_fitted=_TRAINER.check_fitted,
+    choices=_choices,
     explain=_explain,
     terms=_terms,
-    resized=growing("n_errors"),
+    resized=resized,
 )

@@ -1,7 +1,7 @@
 """What the routes for a coded model share: Occam's bound, from the length of the code."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from sklearn.base import BaseEstimator
 
@@ -10,13 +10,19 @@ from genbound.models.parts import preprocessing_and_last
 from genbound.models.preprocessing import learns
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
-from genbound.routes.all_rows import errors_in_words, trained
-from genbound.routes.route import Evidence, Job
+from genbound.routes.all_rows import Errors, errors_in_words, trained
+from genbound.routes.route import Job
 
 THEOREM = "Occam's bound with the exact binomial tail (Langford)"
 
 # Covers the rounding of a sum of logarithms.
 _OUTWARD = 1 + 1e-9
+
+
+class Coded(Errors):
+    """The errors of a model, and the length of its code."""
+
+    n_bits: int
 
 
 def trained_on_fixed_features(job: Job) -> tuple[BaseEstimator, tuple[Assumption, ...]]:
@@ -29,21 +35,21 @@ def whole_bits(n_bits: float) -> int:
     return math.ceil(n_bits * _OUTWARD)
 
 
-def bound(evidence: Evidence, *, delta: float) -> float:
+def bound(evidence: Coded, *, delta: float) -> float:
     """Bound the error rate of any model whose code is this long."""
     k, n = evidence["n_errors"], evidence["n_evidence"]
     log_prior = -evidence["n_bits"] * math.log(2) * _OUTWARD
     return float(occam(k, n, log_prior=log_prior, delta=delta))
 
 
-def terms(evidence: Evidence) -> Mapping[str, float]:
+def terms(evidence: Coded) -> Mapping[str, float]:
     """Name the numbers that make up `bound`."""
     return {"observed": evidence["n_errors"] / evidence["n_evidence"], "bits": evidence["n_bits"]}
 
 
-def explaining(what: Callable[[Evidence], str]) -> Callable[[Evidence], tuple[str, ...]]:
-    """Return a `Route.explain` for a code of `what`."""
-    return lambda evidence: (
+def explain(evidence: Coded, what: str) -> tuple[str, ...]:
+    """Put the evidence about a code of `what` into sentences."""
+    return (
         errors_in_words(evidence),
-        f"It takes {counted(evidence['n_bits'], 'bit')} to write down {what(evidence)}.",
+        f"It takes {counted(evidence['n_bits'], 'bit')} to write down {what}.",
     )

@@ -6,7 +6,6 @@ of two changes no prediction, so the code holds whole numbers and no scale.
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,14 +16,22 @@ from genbound.models.parts import with_last
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted
-from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
+from genbound.routes.all_rows import DESCRIBED, Seen, labels_of, resized, seen_by_last_step
 from genbound.routes.occam import family
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing, size_weight
+from genbound.routes.route import FittedJob, Job, Nothing, Route, Trained, as_planned, size_weight
 
 _DIGITS = range(1, 25)
 
 
-def _evidence(seen: Seen) -> dict[str, Any]:
+class Evidence(family.Coded):
+    """The code of some weights, given their digits and how many are not 0."""
+
+    n_weights: int
+    n_nonzero: int
+    n_digits: int
+
+
+def _evidence(seen: Seen) -> Evidence:
     linear = read_linear(seen.last, seen.X)
     n_weights, n_nonzero, n_digits = digits_of(linear)
     places = float(log_sauer(n_weights, min(n_nonzero, n_weights - n_nonzero))) / math.log(2)
@@ -45,9 +52,12 @@ def _choices(evidence: Evidence) -> dict[str, float]:
     }
 
 
-def _best_rounding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Finding:
-    """Round to each number of digits, and keep the least bound. The ledger pays for any of them."""
-    seen = Seen.of(job.model, job.evidence)
+def _best_rounding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Trained[Nothing]:
+    """Round to each number of digits, and keep the least bound. The ledger pays for any of them.
+
+    This makes the model that is certified, so it belongs to training.
+    """
+    seen = seen_by_last_step(job)
     linear = read_linear(seen.last, seen.X)
     # The mistakes of the unrounded model say nothing about its copies.
     unasked = replace(seen, wrong=np.zeros_like(seen.wrong))
@@ -57,44 +67,55 @@ def _best_rounding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Findi
         delta = job.delta * math.prod(_choices(evidence).values())
         return family.bound(evidence, delta=delta), evidence["n_errors"]
 
-    model = with_last(job.model, min((rounded(seen.last, linear, n) for n in _DIGITS), key=cost))
-    evidence = _evidence(Seen.of(model, job.evidence))
+    best = min((rounded(seen.last, linear, n) for n in _DIGITS), key=cost)
+    n_digits = digits_of(read_linear(best, seen.X))[2]
     note = (
         f"The certificate is about the returned model: a copy whose weights are rounded to "
-        f"{counted(evidence['n_digits'], 'binary digit')}. It does not cover the unrounded model, "
+        f"{counted(n_digits, 'binary digit')}. It does not cover the unrounded model, "
         f"which was wrong on {counted(int(seen.wrong.sum()), 'evidence row')}."
     )
-    return Finding(
-        model=model, evidence=evidence, assumptions=(*assumptions, DESCRIBED), notes=(note,)
+    return Trained(
+        model=with_last(job.model, best),
+        plan={},
+        assumptions=(*assumptions, DESCRIBED),
+        notes=(note,),
     )
 
 
-def _run(job: Job) -> Finding:
+def _train(job: Job) -> Trained[Nothing]:
     model, assumptions = family.trained_on_fixed_features(job)
     return _best_rounding(job.fitted(model), assumptions)
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Nothing]:
     refuse_fitted_preprocessing(job.model)
     return _best_rounding(job, (labels_of(job.model),))
 
 
-ROUTE = Unstaged(
+def _measure(job: FittedJob, _: Nothing) -> Evidence:
+    return _evidence(seen_by_last_step(job))
+
+
+def _explain(evidence: Evidence) -> tuple[str, ...]:
+    weights, n_nonzero = counted(evidence["n_weights"], "weight"), evidence["n_nonzero"]
+    return family.explain(evidence, f"its {weights}, of which {n_nonzero:,} are not 0")
+
+
+ROUTE: Route[Nothing, Nothing, Evidence] = Route(
     name="occam-linear",
     method="occam",
     theorem=family.THEOREM,
     covers="linear classifiers, whose weights it rounds",
     recognises=is_linear,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=refuse_fitted_preprocessing,
-    keeps_model=False,
-    recount=lambda job, evidence: _evidence(Seen.of(job.model, job.evidence)),
-    choices=_choices,
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=family.bound,
-    explain=family.explaining(
-        lambda e: f"its {counted(e['n_weights'], 'weight')}, of which {e['n_nonzero']:,} are not 0"
-    ),
+    check_fitted=refuse_fitted_preprocessing,
+    choices=_choices,
+    explain=_explain,
     terms=family.terms,
-    resized=growing("n_errors"),
+    resized=resized,
+    keeps_model=False,
 )

@@ -5,7 +5,6 @@ such number that it is not below. Short numbers get short codes.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -13,15 +12,19 @@ from genbound.models.kinds import TREES, require_exactly
 from genbound.models.parts import last_step
 from genbound.models.preprocessing import refuse_fitted_preprocessing
 from genbound.models.trees import Cells, move_thresholds, read_tree
-from genbound.routes.all_rows import DESCRIBED, Seen, labels_of
+from genbound.routes.all_rows import DESCRIBED, Seen, labels_of, resized, seen_by_last_step
 from genbound.routes.occam import family
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing, size_weight
-from genbound.routes.vc.trees import leaves_in_words, leaves_paid
+from genbound.routes.route import FittedJob, Job, Nothing, Route, Trained, as_planned, size_weight
+from genbound.routes.vc.trees import Leaves, leaves_in_words, leaves_paid
 
 _MOST_DIGITS = 24
 # The prior of the thresholds that split 0 from 1, signs, and missing values from all others.
 _COMMON = {0.5: 1 / 2, 0.0: 1 / 16, math.inf: 1 / 16}
 _OTHERS = 1 - sum(_COMMON.values())
+
+
+class Evidence(family.Coded, Leaves):
+    """The code of a tree, given its number of leaves."""
 
 
 def threshold_bits(threshold: float) -> float:
@@ -68,8 +71,8 @@ def _shorten(seen: Seen) -> None:
     move_thresholds(seen.last, moved)
 
 
-def _evidence(job: FittedJob) -> dict[str, Any]:
-    seen = Seen.of(job.model, job.evidence)
+def _measure(job: FittedJob, _: Nothing) -> Evidence:
+    seen = seen_by_last_step(job)
     tree, decisions = read_tree(seen.last, seen.X)
     n_splits, n_leaves = tree.n_leaves - 1, tree.n_leaves
     shape = math.log2(math.comb(2 * n_splits, n_splits) // n_leaves)
@@ -81,7 +84,7 @@ def _evidence(job: FittedJob) -> dict[str, Any]:
     return {**seen.counts(decisions.errors(seen.y)), "n_leaves": n_leaves, "n_bits": n_bits}
 
 
-def _run(job: Job) -> Finding:
+def _train(job: Job) -> Trained[Nothing]:
     require_exactly(last_step(job.estimator), TREES)
     model, assumptions = family.trained_on_fixed_features(job)
     _shorten(Seen.of(model, job.split.design() + job.split.evidence()))
@@ -89,37 +92,33 @@ def _run(job: Job) -> Finding:
         "Each threshold was moved to a short number between the same two training values, which "
         "makes its code shorter. The returned tree is the one with the moved thresholds."
     )
-    evidence = _evidence(job.fitted(model))
-    return Finding(
-        model=model, evidence=evidence, assumptions=(*assumptions, DESCRIBED), notes=(note,)
-    )
+    return Trained(model=model, plan={}, assumptions=(*assumptions, DESCRIBED), notes=(note,))
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Nothing]:
     refuse_fitted_preprocessing(job.model)
-    evidence = _evidence(job)
-    return Finding(
-        model=job.model, evidence=evidence, assumptions=(labels_of(job.model), DESCRIBED)
-    )
+    return Trained(model=job.model, plan={}, assumptions=(labels_of(job.model), DESCRIBED))
 
 
-def _what(evidence: Evidence) -> str:
-    return f"the shape, tests and labels of this tree of {leaves_in_words(evidence)}"
+def _explain(evidence: Evidence) -> tuple[str, ...]:
+    leaves = leaves_in_words(evidence)
+    return family.explain(evidence, f"the shape, tests and labels of this tree of {leaves}")
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Nothing, Nothing, Evidence] = Route(
     name="occam-tree",
     method="occam",
     theorem=family.THEOREM,
     covers="decision trees",
     recognises=lambda model: type(model) in TREES,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=refuse_fitted_preprocessing,
-    recount=lambda job, evidence: _evidence(job),
-    choices=leaves_paid,
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=family.bound,
-    explain=family.explaining(_what),
+    check_fitted=refuse_fitted_preprocessing,
+    choices=leaves_paid,
+    explain=_explain,
     terms=family.terms,
-    resized=growing("n_errors"),
+    resized=resized,
 )

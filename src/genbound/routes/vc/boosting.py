@@ -1,15 +1,20 @@
 """The growth bound for AdaBoost and gradient boosting."""
 
-from typing import Any
-
 from genbound.complexity import Boosted, BoostedTrees, Trees
 from genbound.models.boosting import BOOSTERS, check_booster, read_booster
 from genbound.results.text import counted
 from genbound.routes import fitted_preprocessing
-from genbound.routes.all_rows import Reader, Seen
-from genbound.routes.route import Evidence, FittedJob, size_weight
+from genbound.routes.all_rows import Seen, Trainer
+from genbound.routes.route import FittedJob, size_weight
 from genbound.routes.vc.family import EXACT_SUMS, growth_route
-from genbound.routes.vc.trees import leaves_in_words, leaves_paid, n_cuts
+from genbound.routes.vc.trees import OfTrees, leaves_in_words, leaves_paid, n_cuts
+
+
+class Evidence(OfTrees):
+    """The number of rounds, and whether the trees vote or add up scores."""
+
+    votes: bool
+    n_rounds: int
 
 
 def log_growth(evidence: Evidence, n: int) -> float:
@@ -29,7 +34,7 @@ def _trees(evidence: Evidence, n: int) -> Trees:
     return Trees(n_features, evidence["n_leaves"], evidence["n_classes"], missing=True)
 
 
-def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
+def _read(seen: Seen, job: FittedJob) -> Evidence:
     ensemble, decisions = read_booster(seen.last, seen.X)
     return {
         **seen.counts(decisions.errors(seen.y)),
@@ -58,7 +63,8 @@ ROUTE = growth_route(
     "vc-boosting",
     covers="AdaBoost and gradient boosting over trees",
     recognises=lambda model: type(model) in BOOSTERS,
-    reader=Reader(reading="thresholds", check=check_booster, read=_read, assumptions=(EXACT_SUMS,)),
+    trainer=Trainer(reading="thresholds", check=check_booster, assumptions=(EXACT_SUMS,)),
+    read=_read,
     sizes=_sizes,
     log_growth=log_growth,
     members=_members,

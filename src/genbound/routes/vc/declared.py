@@ -1,29 +1,42 @@
 """The growth bound for a class that the user declares, and vouches holds the model."""
 
 import math
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from genbound.bounds import log_sauer
 from genbound.complexity import HypothesisClass
 from genbound.data.frames import shape_of
-from genbound.models.fitting import predictions
 from genbound.results.assumption import Assumption
 from genbound.results.errors import InputError, NotApplicableError
 from genbound.results.quantity import Quantity
 from genbound.results.text import counted, printable
-from genbound.routes.route import Evidence, Finding, FittedJob, Unstaged, growing
+from genbound.routes import all_rows
+from genbound.routes.all_rows import Errors
+from genbound.routes.route import FittedJob, Route, Trained, as_planned, predict
 from genbound.routes.vc import family
 
 _MEASURES = ("log_growth", "growth", "vc_dimension")
 _LONGEST_NAME = 200
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+class Declared(TypedDict):
+    """What is kept of the class, so that the bound can be computed again without it."""
+
+    hypothesis_class: str
+    log_growth: float
+    growth_delta: float
+
+
+class Evidence(Declared, Errors):
+    """The class, and the errors of its member."""
+
+
+def _accept(job: FittedJob) -> Trained[Declared]:
     declared, n = job.hypothesis_class, family.n_points(len(job.evidence))
     measure = _measure_of(declared)
-    predicted = predictions(job.model, job.evidence)
+    predicted = predict(job)
     n_classes = _n_classes(declared, job, len(set(predicted.tolist())))
     answer = declared.vc_dimension() if measure == "vc_dimension" else getattr(declared, measure)(n)
     name = printable(repr(declared))[:_LONGEST_NAME]
@@ -43,8 +56,7 @@ def _run_fitted(job: FittedJob) -> Finding:
             f"{job.delta / 2:.4g} of delta is there to pay for that. Sample it at a smaller delta."
         )
     log_growth = min(_log_growth(measure, answer.value, n, n_classes), n * math.log(n_classes))
-    evidence = {
-        **_counts(job, predicted),
+    plan: Declared = {
         "hypothesis_class": name,
         "log_growth": log_growth * family.OUTWARD,
         "growth_delta": float(answer.delta),
@@ -54,7 +66,9 @@ def _run_fitted(job: FittedJob) -> Finding:
         f"without these rows, and its {measure} is as it states."
     )
     assumption = Assumption("hypothesis-class", "assumed", statement)
-    return Finding(model=job.model, evidence=evidence, assumptions=(assumption,))
+    return Trained(
+        model=job.model, plan=plan, assumptions=(assumption,), at_hand={predict: predicted}
+    )
 
 
 def _measure_of(declared: Any) -> str:
@@ -98,7 +112,8 @@ def _log_growth(measure: str, value: float, n: int, n_classes: int) -> float:
     return float(log_sauer(n, math.floor(min(value, n))))
 
 
-def _counts(job: FittedJob, predicted: Any) -> dict[str, int]:
+def _measure(job: FittedJob, declared: Declared) -> Errors:
+    predicted = job.once(predict)
     return {"n_errors": int(np.sum(predicted != job.evidence.y)), "n_evidence": len(predicted)}
 
 
@@ -114,21 +129,22 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     before, after = family.n_points(evidence["n_evidence"]), family.n_points(n)
     shatters = evidence["log_growth"] >= before * math.log(2)
     ratio = after / before if shatters else math.log(after) / math.log(before)
-    return {**growing("n_errors")(evidence, n), "log_growth": evidence["log_growth"] * ratio}
+    return {**all_rows.resized(evidence, n), "log_growth": evidence["log_growth"] * ratio}
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Declared, Declared, Evidence] = Route(
     name="vc-declared",
     method="vc",
     theorem=family.THEOREM,
     covers="a fitted model with hypothesis_class=",
     # No model is of this kind by itself: the argument selects the route.
     recognises=lambda model: False,
-    run=None,
-    run_fitted=_run_fitted,
-    recount=lambda job, evidence: _counts(job, predictions(job.model, job.evidence)),
-    choices=lambda e: {"the sampled growth function": 1 / 2} if e["growth_delta"] else {},
+    train=None,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=_bound,
+    choices=lambda e: {"the sampled growth function": 1 / 2} if e["growth_delta"] else {},
     explain=lambda e: family.growth_in_words(
         e, f"members of {e['hypothesis_class']}", e["log_growth"]
     ),

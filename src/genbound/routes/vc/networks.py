@@ -2,17 +2,22 @@
 
 import math
 from itertools import pairwise
-from typing import Any
 
 from sklearn.neural_network import MLPClassifier
 
 from genbound.complexity import ReLUNetworks
 from genbound.models.networks import check_network, read_network
 from genbound.routes import fitted_preprocessing
-from genbound.routes.all_rows import Reader, Seen
-from genbound.routes.route import Evidence, FittedJob, size_weight
-from genbound.routes.vc.family import EXACT_SUMS, growth_route
+from genbound.routes.all_rows import Seen, Trainer
+from genbound.routes.route import FittedJob, size_weight
+from genbound.routes.vc.family import EXACT_SUMS, Member, growth_route
 from genbound.routes.vc.linear import inputs_in_words, n_inputs
+
+
+class Evidence(Member):
+    """The widths of the hidden layers."""
+
+    widths: list[int]
 
 
 def log_growth(evidence: Evidence, n: int) -> float:
@@ -31,7 +36,7 @@ def log_growth(evidence: Evidence, n: int) -> float:
     return log
 
 
-def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
+def _read(seen: Seen, job: FittedJob) -> Evidence:
     widths, decisions = read_network(seen.last, seen.X)
     return {
         **seen.counts(decisions.errors(seen.y)),
@@ -51,7 +56,8 @@ ROUTE = growth_route(
     "vc-network",
     covers="MLPClassifier with ReLU units",
     recognises=lambda model: type(model) is MLPClassifier,
-    reader=Reader(reading="sums", check=check_network, read=_read, assumptions=(EXACT_SUMS,)),
+    trainer=Trainer(reading="sums", check=check_network, assumptions=(EXACT_SUMS,)),
+    read=_read,
     sizes=_sizes,
     log_growth=log_growth,
     members=lambda evidence: (

@@ -6,7 +6,7 @@ columns, it is one at 0.5. After a one-hot encoder, it is one on a common catego
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -15,12 +15,34 @@ from genbound.models.preprocessing import learns, traced
 from genbound.models.trees import Cells, Tree, read_tree
 from genbound.results.text import counted
 from genbound.routes import fitted_preprocessing
-from genbound.routes.all_rows import Reader, Seen
-from genbound.routes.route import Evidence, FittedJob, size_weight
-from genbound.routes.vc.family import growth_route, n_points
+from genbound.routes.all_rows import Seen, Trainer
+from genbound.routes.route import FittedJob, size_weight
+from genbound.routes.vc.family import Member, growth_route, n_points
 
 # Where scikit-learn splits a column of 0 and 1, whatever its type.
 _HALF = 0.5
+
+
+class Leaves(TypedDict):
+    """The size of a tree, or of the largest among several."""
+
+    n_leaves: int
+
+
+class Simple(TypedDict):
+    """The splits that are called simple, and the size of their pool if there are any."""
+
+    n_simple: int
+    n_columns: NotRequired[int]
+    category_step: NotRequired[int]
+
+
+class OfTrees(Member, Leaves, fitted_preprocessing.ThresholdSizes):
+    """The evidence about a model that is made of trees."""
+
+
+class Evidence(OfTrees, Simple):
+    """The evidence about one tree."""
 
 
 def log_growth(evidence: Evidence, n: int) -> float:
@@ -31,26 +53,26 @@ def log_growth(evidence: Evidence, n: int) -> float:
     return float(min(n * log_labels, math.log(n_shapes) + log_cuts + n_leaves * log_labels))
 
 
-def n_cuts(evidence: Evidence, n: int) -> int:
+def n_cuts(evidence: fitted_preprocessing.ThresholdSizes, n: int) -> int:
     """Bound the ways in which one split can cut `n` rows."""
     n_unordered = fitted_preprocessing.n_unordered_cuts(evidence, n)
     return max(1, int(evidence["n_ordered"] * (2 * n - 1) + n_unordered))
 
 
-def leaves_paid(evidence: Evidence) -> dict[str, float]:
+def leaves_paid(evidence: Leaves) -> dict[str, float]:
     """Weigh the number of leaves."""
     return {"the number of leaves": size_weight(evidence["n_leaves"], least=1)}
 
 
-def leaves_in_words(evidence: Evidence) -> str:
+def leaves_in_words(evidence: Leaves) -> str:
     """Write the number of leaves with its noun."""
     return "1 leaf" if evidence["n_leaves"] == 1 else f"{evidence['n_leaves']:,} leaves"
 
 
-def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
+def _read(seen: Seen, job: FittedJob) -> Evidence:
     tree, decisions = read_tree(seen.last, seen.X)
     used = tree.features[tree.splits]
-    shared = {
+    shared: OfTrees = {
         **seen.counts(decisions.errors(seen.y)),
         "n_classes": len(seen.last.classes_),
         "n_leaves": tree.n_leaves,
@@ -58,7 +80,9 @@ def _read(seen: Seen, job: FittedJob) -> dict[str, Any]:
             seen.preprocessing, seen.X.shape[1], used, seen.n_flags
         ),
     }
-    return min(({**shared, **option} for option in _split_options(tree, seen)), key=_cost)
+    # The tree and the rows determine the cheapest option, so it is measured and not chosen.
+    options: list[Evidence] = [{**shared, **simple} for simple in _split_options(tree, seen)]
+    return min(options, key=_cost)
 
 
 def _cost(evidence: Evidence) -> float:
@@ -67,7 +91,7 @@ def _cost(evidence: Evidence) -> float:
     return log - math.log(math.prod(_split_choices(evidence).values()))
 
 
-def _split_options(tree: Tree, seen: Seen) -> Iterator[dict[str, int]]:
+def _split_options(tree: Tree, seen: Seen) -> Iterator[Simple]:
     """Yield each way to call some of the splits simple, beginning with none."""
     yield {"n_simple": 0}
     if not learns(seen.preprocessing):
@@ -131,9 +155,8 @@ ROUTE = growth_route(
     "vc-tree",
     covers="decision trees",
     recognises=lambda model: type(model) in TREES,
-    reader=Reader(
-        reading="thresholds", check=lambda last: require_exactly(last, TREES), read=_read
-    ),
+    trainer=Trainer(reading="thresholds", check=lambda last: require_exactly(last, TREES)),
+    read=_read,
     sizes=lambda evidence: {**leaves_paid(evidence), **_split_choices(evidence)},
     log_growth=log_growth,
     members=lambda e: f"trees of at most {leaves_in_words(e)}{_split_in_words(e)}",
