@@ -4,13 +4,13 @@ Nothing is assumed about `compress`. The argument is in docs/proofs/schemes.md.
 """
 
 import math
-from dataclasses import replace
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from genbound import bounds
+from genbound.data.split import Rows
 from genbound.learners import Medoids
 from genbound.learners._scheme import explained_lost_state
 from genbound.models.fitting import predictions, with_fixed_ties
@@ -18,9 +18,16 @@ from genbound.models.parts import last_step, unless_opaque
 from genbound.models.schemes import ignores_order, is_other_scheme
 from genbound.results.assumption import Assumption
 from genbound.results.text import counted, percent
-from genbound.routes.compression.family import REBUILT, REPRODUCED, Rebuilt, rebuilt, reproduced
+from genbound.routes.compression.family import (
+    REBUILT,
+    REPRODUCED,
+    Compression,
+    Rebuilt,
+    rebuilt,
+    reproduced,
+)
 from genbound.routes.freezing import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, any_loss, size_weight
+from genbound.routes.route import FittedJob, Job, Route, Trained, any_loss, as_planned, size_weight
 
 _NO_SIDE_CHANNEL = Assumption(
     "no-side-channel",
@@ -31,14 +38,34 @@ _NO_SIDE_CHANNEL = Assumption(
 )
 
 
-def _run(job: Job) -> Finding:
+class Plan(TypedDict):
+    """All that the scheme was told: the kept rows' positions, their order, and any message."""
+
+    kept_rows: list[int]
+    ordered: bool
+    n_message_bytes: NotRequired[int]
+
+
+class Counts(Compression):
+    """The kept rows by kind, and the failures among the other rows, or else their total loss."""
+
+    n_errors: NotRequired[int]
+    total_loss: NotRequired[float]
+    n_design_kept: int
+    n_design: int
+
+
+class Evidence(Plan, Counts):
+    """The compression, and the loss outside it."""
+
+
+def _train(job: Job) -> Trained[Plan]:
     prepared = freeze_preprocessing(job, 0)
     job.progress("Compressing and rebuilding", 0, 1)
     found = rebuilt(prepared.learner, prepared.training)
-    model = prepared.model(found.model)
-    return Finding(
-        model=model,
-        evidence=_evidence(job.fitted(model), found, ordered=False),
+    return Trained(
+        model=prepared.model(found.model),
+        plan=_plan(job.split.design() + job.split.evidence(), found, ordered=False),
         assumptions=(
             *prepared.assumptions,
             unless_opaque(REBUILT, prepared.learner),
@@ -47,14 +74,13 @@ def _run(job: Job) -> Finding:
     )
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Plan]:
     # The user's order may itself have been read from the rows, so it is paid for.
     ordered = not ignores_order(last_step(job.model))
     found = reproduced(job)
-    job = replace(job, model=with_fixed_ties(job.model))
-    return Finding(
-        model=job.model,
-        evidence=_evidence(job, found, ordered=ordered),
+    return Trained(
+        model=with_fixed_ties(job.model),
+        plan=_plan(job.design + job.evidence, found, ordered=ordered),
         assumptions=(REPRODUCED, *_vouched(found.model)),
     )
 
@@ -63,26 +89,26 @@ def _vouched(scheme: BaseEstimator) -> list[Assumption]:
     return [] if type(scheme) is Medoids else [_NO_SIDE_CHANNEL]
 
 
-def _evidence(job: FittedJob, found: Rebuilt, *, ordered: bool) -> dict[str, Any]:
-    choice = {
-        "kept_rows": (job.design + job.evidence).positions[found.kept].tolist(),
-        "ordered": ordered,
-        **({} if found.message is None else {"n_message_bytes": len(found.message)}),
-    }
-    return {**_recount(job, choice), **choice}
+def _plan(rows: Rows, found: Rebuilt, *, ordered: bool) -> Plan:
+    plan: Plan = {"kept_rows": rows.positions[found.kept].tolist(), "ordered": ordered}
+    if found.message is not None:
+        plan["n_message_bytes"] = len(found.message)
+    return plan
 
 
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    others = job.evidence[~np.isin(job.evidence.positions, evidence["kept_rows"])]
+def _measure(job: FittedJob, plan: Plan) -> Counts:
+    others = job.evidence[~np.isin(job.evidence.positions, plan["kept_rows"])]
     with explained_lost_state(last_step(job.model)):
         total = float(job.loss.losses(others.y, predictions(job.model, others)).sum())
-    return {
+    counts: Counts = {
         "n_compression": len(job.evidence) - len(others),
-        **({"n_errors": round(total)} if job.loss.is_rate else {"total_loss": total}),
         "n_evidence": len(job.evidence),
-        "n_design_kept": int(np.isin(job.design.positions, evidence["kept_rows"]).sum()),
+        "n_design_kept": int(np.isin(job.design.positions, plan["kept_rows"]).sum()),
         "n_design": len(job.design),
     }
+    if job.loss.is_rate:
+        return {**counts, "n_errors": round(total)}
+    return {**counts, "total_loss": total}
 
 
 def _choices(evidence: Evidence) -> dict[str, float]:
@@ -141,21 +167,23 @@ def _resized(evidence: Evidence, n: int) -> Evidence:
     """Forecast a compression of the same size, with the same mean loss outside it."""
     k = min(evidence["n_compression"], n)
     total = _observed(evidence) * (n - k)
-    loss = {"n_errors": round(total)} if "n_errors" in evidence else {"total_loss": total}
-    return {**evidence, "n_evidence": n, "n_compression": k, **loss}
+    if "n_errors" in evidence:
+        return {**evidence, "n_evidence": n, "n_compression": k, "n_errors": round(total)}
+    return {**evidence, "n_evidence": n, "n_compression": k, "total_loss": total}
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Plan, Plan, Evidence] = Route(
     name="compression-scheme",
     method="compression",
     theorem="the sample compression bound (Littlestone and Warmuth)",
     covers="Medoids, and any estimator with the methods compress and reconstruct",
     recognises=is_other_scheme,
-    run=_run,
-    run_fitted=_run_fitted,
-    recount=_recount,
-    choices=_choices,
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=_bound,
+    choices=_choices,
     explain=_explain,
     terms=lambda evidence: {
         "observed": _observed(evidence),

@@ -1,8 +1,9 @@
-"""The weights of the preferent compression bound, placed by a guess made on design rows."""
+"""What the compression routes share: rebuilding a model, and the preferent bound's weights."""
 
+import copy
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from genbound.models.schemes import same_state
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.text import counted
-from genbound.routes.route import Evidence, FittedJob
+from genbound.routes.route import Counted, FittedJob, scaled
 
 # Compressing some rows, and rebuilding a scheme's model from the kept ones alone.
 
@@ -97,12 +98,34 @@ def reproduced(job: FittedJob) -> Rebuilt:
     return again
 
 
+# The weights of the preferent compression bound, placed by a guess made on design rows.
+
 # Without uniform weight, a compression far from the guess would give a vacuous bound.
 _UNIFORM_SHARE = 0.2
 
 
-def guessed_weights(guess: int | None, n: int, delta: float) -> dict[str, Any]:
-    """Return the evidence entries that favour compressions of about the guessed size.
+class Weights(TypedDict):
+    """The bound's weights, as pairs of a position and its weight, and the share spread evenly."""
+
+    weights: list[list[Any]]
+    uniform_share: float
+
+
+class Compression(Counted):
+    """The number of evidence rows in a compression."""
+
+    n_compression: int
+
+
+class Weighted(Weights, Compression):
+    """All that the preferent compression bound reads."""
+
+
+_W = TypeVar("_W", bound=Weighted)
+
+
+def guessed_weights(guess: int | None, n: int, delta: float) -> Weights:
+    """Return weights that favour compressions of about the guessed size.
 
     Without a guess the weights are uniform.
     """
@@ -117,8 +140,8 @@ def guessed_weights(guess: int | None, n: int, delta: float) -> dict[str, Any]:
     }
 
 
-def weighted_bound(evidence: Evidence, *, delta: float) -> float:
-    """Bound the failure rate from "n_compression", "n_evidence" and the weights."""
+def weighted_bound(evidence: Weighted, *, delta: float) -> float:
+    """Bound the failure rate from the size of the compression and the weights."""
     return float(
         preferent_compression(
             evidence["n_compression"],
@@ -130,17 +153,19 @@ def weighted_bound(evidence: Evidence, *, delta: float) -> float:
     )
 
 
-def compression_terms(evidence: Evidence) -> dict[str, float]:
+def compression_terms(evidence: Weighted) -> dict[str, float]:
     """Name the numbers that make up `weighted_bound`."""
     k = evidence["n_compression"]
     return {"observed": k / evidence["n_evidence"], "n_compression": k}
 
 
-def resized_compression(evidence: Evidence, n: int) -> Evidence:
+def resized_compression(evidence: _W, n: int) -> _W:
     """Forecast a compression that keeps its share of the rows."""
     weights: dict[int, float] = {}
     for m, weight in evidence["weights"]:
         position = m * n // evidence["n_evidence"]
         weights[position] = weights.get(position, 0) + weight
-    k = round(evidence["n_compression"] * n / evidence["n_evidence"])
-    return {**evidence, "n_evidence": n, "n_compression": k, "weights": list(weights.items())}
+    grown = copy.copy(evidence)
+    grown["n_evidence"], grown["n_compression"] = n, scaled(evidence["n_compression"], evidence, n)
+    grown["weights"] = [[position, weight] for position, weight in weights.items()]
+    return grown

@@ -4,11 +4,6 @@ The compression is the rows that the scheme keeps, and every other row that its 
 The argument is in docs/proofs/schemes.md.
 """
 
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from genbound.data.split import Rows
@@ -22,6 +17,9 @@ from genbound.results.text import counted
 from genbound.routes.compression.family import (
     REBUILT,
     REPRODUCED,
+    Compression,
+    Weighted,
+    Weights,
     compression_terms,
     guessed_weights,
     rebuilt,
@@ -31,7 +29,7 @@ from genbound.routes.compression.family import (
     weighted_bound,
 )
 from genbound.routes.freezing import freeze_preprocessing
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged
+from genbound.routes.route import FittedJob, Job, Route, Trained, as_planned
 
 # A scheme keeps most of its rows early on, and design rows are kept for free.
 DESIGN_SHARE = 0.5
@@ -50,7 +48,18 @@ _PREFERENT = Assumption(
 )
 
 
-def _run(job: Job) -> Finding:
+class Counts(Compression):
+    """The kept rows, and the others that the model gets wrong."""
+
+    n_kept: int
+    n_failing: int
+
+
+class Evidence(Weighted, Counts):
+    """The compression, and the bound's weights."""
+
+
+def _train(job: Job) -> Trained[Weights]:
     _refuse_lookalike(job.estimator)
     prepared = freeze_preprocessing(job, DESIGN_SHARE)
     job.progress("Guessing the size of the compression", 0, 2)
@@ -58,11 +67,11 @@ def _run(job: Job) -> Finding:
     weights = guessed_weights(_guess(prepared.learner, prepared.design, n), n, job.delta)
     job.progress("Compressing and rebuilding", 1, 2)
     found = rebuilt(prepared.learner, prepared.training)
-    model = prepared.model(found.model)
-    return Finding(
-        model=model,
-        evidence={**_counts(job.fitted(model), found.kept), **weights},
+    return Trained(
+        model=prepared.model(found.model),
+        plan=weights,
         assumptions=(*prepared.assumptions, REBUILT, _PREFERENT),
+        at_hand={rebuilt_again: found},
     )
 
 
@@ -71,15 +80,14 @@ def _check_fitted(model: BaseEstimator) -> None:
     refuse_fitted_preprocessing(model)
 
 
-def _run_fitted(job: FittedJob) -> Finding:
+def _accept(job: FittedJob) -> Trained[Weights]:
     _check_fitted(job.model)
-    weights = guessed_weights(None, len(job.evidence), job.delta)
-    kept = reproduced(job).kept
-    job = replace(job, model=with_fixed_ties(job.model))
-    return Finding(
-        model=job.model,
-        evidence={**_counts(job, kept), **weights},
+    found = reproduced(job)
+    return Trained(
+        model=with_fixed_ties(job.model),
+        plan=guessed_weights(None, len(job.evidence), job.delta),
         assumptions=(_NEUTRAL_ORDER, REPRODUCED, _PREFERENT),
+        at_hand={rebuilt_again: found},
     )
 
 
@@ -96,9 +104,9 @@ def _guess(scheme: BaseEstimator, design: Rows, n: int) -> int | None:
     return round(n * float((pilot.kept[start:] | failures(pilot.model, design[start:])).mean()))
 
 
-def _counts(job: FittedJob, kept: NDArray[np.bool_]) -> dict[str, Any]:
+def _measure(job: FittedJob, _: Weights) -> Counts:
     """Count the compression among the evidence, with the very model that is returned."""
-    kept = kept[len(job.design) :]
+    kept = job.once(rebuilt_again).kept[len(job.design) :]
     n_kept, n_failing = int(kept.sum()), int(failures(job.model, job.evidence[~kept]).sum())
     return {
         "n_compression": n_kept + n_failing,
@@ -116,17 +124,18 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Weights, Weights, Evidence] = Route(
     name="compression-preferent",
     method="compression",
     theorem="the preferent compression bound (Campi and Garatti)",
     covers="Perceptron and CondensedNeighbors from genbound.learners",
     recognises=lambda model: is_preferent(model) or type(model) in LOOKALIKES,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=_check_fitted,
-    recount=lambda job, evidence: _counts(job, rebuilt_again(job).kept),
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=weighted_bound,
+    check_fitted=_check_fitted,
     explain=_explain,
     terms=compression_terms,
     resized=resized_compression,

@@ -7,7 +7,6 @@ The argument is in docs/proofs/support-vectors.md.
 
 from dataclasses import replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
@@ -15,6 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from genbound.data.split import Rows
 from genbound.models.fitting import explained_refusals
+from genbound.models.machines import Machine
 from genbound.models.parts import last_step
 from genbound.models.svm import (
     check_fitted_weights,
@@ -29,6 +29,9 @@ from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, listed, number_toward
 from genbound.routes.compression.family import (
+    Compression,
+    Weighted,
+    Weights,
     compression_terms,
     guessed_weights,
     resized_compression,
@@ -38,46 +41,76 @@ from genbound.routes.freezing import PREPROCESSING_SHARE, Prepared, opened
 from genbound.routes.margins.family import (
     DESCRIBED,
     SCALE_FIRST,
-    assumed_of_fitted,
+    accept_machine,
     check_fitted_machine,
     described,
     prepare_machine,
     strangers,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, zero_one_loss
-
-# Counting the evidence rows that can shape the exact solution of a support vector machine.
+from genbound.routes.route import FittedJob, Job, Route, Trained, as_planned, zero_one_loss
 
 # Rows whose lengths differ by less than this share may be in either order.
 _ROUNDING = 1e-9
 
+_NEAR_OPTIMUM = Assumption(
+    "near-optimum",
+    "checked",
+    "The duality gap shows that the model is near the exact solution for its settings and these "
+    "rows. Every evidence row that may be on or inside that solution's margin was counted.",
+)
+_FROZEN_WEIGHTS = Assumption(
+    "frozen-class-weights", "enforced", "The class weights were computed from design rows alone."
+)
 
-def solved_on(learner: BaseEstimator, rows: Rows) -> BaseEstimator:
-    """Fit a copy as accurately as its solver allows."""
-    with explained_refusals(learner, f"be trained on {counted(len(rows), 'row')}"):
-        return solved(learner, rows.X, rows.y)
+
+class Counts(Compression):
+    """The rows that can shape the exact solution, and how far the model may be from it."""
+
+    n_margin: int
+    n_other_classes: int
+    slack: float
+    duality_gap: float
 
 
-def margin_counts(
-    last: BaseEstimator,
-    design: Rows,
-    evidence: Rows,
-    loss: Loss,
-    solution: BaseEstimator | None = None,
-) -> dict[str, Any]:
+class Evidence(Weighted, Counts):
+    """The compression, and the bound's weights."""
+
+
+def _train(job: Job) -> Trained[Weights]:
+    _refuse_settings(last_step(job.estimator), job.loss)
+    prepared = _prepared(job)
+    n = len(prepared.evidence)
+    job.progress("Training", 0, 2)
+    weights = guessed_weights(_guess(prepared, n), n, job.delta)
+    last = _solved_on(prepared.learner, prepared.training)
+    job.progress("Counting the rows on the margin", 1, 2)
+    return Trained(
+        model=prepared.model(last),
+        plan=weights,
+        assumptions=(*prepared.assumptions, DESCRIBED, _NEAR_OPTIMUM),
+        at_hand={_solution: last},
+    )
+
+
+def _check_fitted(model: BaseEstimator) -> None:
+    check_svm(last_step(model))
+    check_fitted_machine(model)
+    check_fitted_weights(last_step(model))
+
+
+def _accept(job: FittedJob) -> Trained[Weights]:
+    _refuse_settings(last_step(job.model), job.loss)
+    assumptions = (*accept_machine(job).assumptions, _NEAR_OPTIMUM)
+    weights = guessed_weights(None, len(job.evidence), job.delta)
+    return Trained(model=job.model, plan=weights, assumptions=assumptions)
+
+
+def _measure(job: FittedJob, _: Weights) -> Counts:
     """Count the compression, or refuse a model that is too far from the exact solution."""
-    machine = described(last, evidence)
-    training = design + evidence
-    if not is_regressor(last):
-        class_weights(last)
-        training = training[~strangers(machine, training)]
-        if absent := [label for label in machine.classes if not (training.y == label).any()]:
-            raise NotApplicableError(
-                f"The rows lack classes that the model was trained on: {listed(absent)}. Pass all "
-                "its training rows."
-            )
-    found = support(last, solution or solved_on(last, training), training.X, training.y)
-    _refuse_slack(found.slack, last, loss)
+    _refuse_settings(last_step(job.model), job.loss)
+    last, machine, training, evidence = job.once(_problem)
+    found = support(last, job.once(_solution), training.X, training.y)
+    _refuse_slack(found.slack, last, job.loss)
     is_evidence = np.isin(training.positions, evidence.positions)
     n_margin = int((found.counted & is_evidence).sum())
     n_strangers = len(evidence) - int(is_evidence.sum())
@@ -96,6 +129,33 @@ def margin_counts(
     }
 
 
+def _problem(job: FittedJob) -> tuple[BaseEstimator, Machine, Rows, Rows]:
+    """Return the last step, its description, the rows in its objective, and the evidence rows."""
+    last, design, evidence = opened(job)
+    machine = described(last, evidence)
+    training = design + evidence
+    if not is_regressor(last):
+        class_weights(last)
+        training = training[~strangers(machine, training)]
+        if absent := [label for label in machine.classes if not (training.y == label).any()]:
+            raise NotApplicableError(
+                f"The rows lack classes that the model was trained on: {listed(absent)}. Pass all "
+                "its training rows."
+            )
+    return last, machine, training, evidence
+
+
+def _solution(job: FittedJob) -> BaseEstimator:
+    last, _, training, _ = job.once(_problem)
+    return _solved_on(last, training)
+
+
+def _solved_on(learner: BaseEstimator, rows: Rows) -> BaseEstimator:
+    """Fit a copy as accurately as its solver allows."""
+    with explained_refusals(learner, f"be trained on {counted(len(rows), 'row')}"):
+        return solved(learner, rows.X, rows.y)
+
+
 def _refuse_slack(slack: float, last: BaseEstimator, loss: Loss) -> None:
     room = 1.0 if loss.tolerance is None else loss.tolerance * (1 - _ROUNDING) - last.epsilon
     if not slack < room:
@@ -106,54 +166,6 @@ def _refuse_slack(slack: float, last: BaseEstimator, loss: Loss) -> None:
             f"{SCALE_FIRST}, or with method='pick-to-learn'. A model that was fitted elsewhere "
             "needs a small tol, a large max_iter, no sample weights, and these very rows."
         )
-
-
-_NEAR_OPTIMUM = Assumption(
-    "near-optimum",
-    "checked",
-    "The duality gap shows that the model is near the exact solution for its settings and these "
-    "rows. Every evidence row that may be on or inside that solution's margin was counted.",
-)
-_FROZEN_WEIGHTS = Assumption(
-    "frozen-class-weights", "enforced", "The class weights were computed from design rows alone."
-)
-
-
-def _run(job: Job) -> Finding:
-    _refuse_settings(last_step(job.estimator), job.loss)
-    prepared = _prepared(job)
-    n = len(prepared.evidence)
-    job.progress("Training", 0, 2)
-    weights = guessed_weights(_guess(prepared, n), n, job.delta)
-    last = solved_on(prepared.learner, prepared.training)
-    job.progress("Counting the rows on the margin", 1, 2)
-    evidence = margin_counts(last, prepared.design, prepared.evidence, job.loss, solution=last)
-    return Finding(
-        model=prepared.model(last),
-        evidence=evidence | weights,
-        assumptions=(*prepared.assumptions, DESCRIBED, _NEAR_OPTIMUM),
-    )
-
-
-def _check_fitted(model: BaseEstimator) -> None:
-    check_svm(last_step(model))
-    check_fitted_machine(model)
-    check_fitted_weights(last_step(model))
-
-
-def _run_fitted(job: FittedJob) -> Finding:
-    _refuse_settings(last_step(job.model), job.loss)
-    assumptions = (*assumed_of_fitted(job), DESCRIBED, _NEAR_OPTIMUM)
-    weights = guessed_weights(None, len(job.evidence), job.delta)
-    evidence = margin_counts(*opened(job), job.loss) | weights
-    return Finding(model=job.model, evidence=evidence, assumptions=assumptions)
-
-
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    _refuse_settings(last_step(job.model), job.loss)
-    counts = margin_counts(*opened(job), job.loss)
-    # These two are of the size of rounding, and the bound does not use them.
-    return {key: value for key, value in counts.items() if key not in {"slack", "duality_gap"}}
 
 
 def _refuse_settings(last: BaseEstimator, loss: Loss) -> None:
@@ -187,7 +199,7 @@ def _guess(prepared: Prepared, n: int) -> int | None:
     design = prepared.design
     if not len(design):
         return None
-    pilot = solved_on(prepared.learner, design)
+    pilot = _solved_on(prepared.learner, design)
     described(pilot, design)
     return round(n * float(support(pilot, pilot, design.X, design.y).counted.mean()))
 
@@ -207,17 +219,20 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
     )
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Weights, Weights, Evidence] = Route(
     name="compression-svm",
     method="compression",
     theorem="the preferent compression bound for support vectors (Campi and Garatti)",
     covers="SVC, LinearSVC, SVR and LinearSVR",
     recognises=is_svm,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=_check_fitted,
-    recount=_recount,
+    train=_train,
+    accept=_accept,
+    choose=as_planned,
+    measure=_measure,
     bound=weighted_bound,
+    check_fitted=_check_fitted,
+    # These two are of the size of rounding, and the bound does not use them.
+    unrepeatable=("slack", "duality_gap"),
     explain=_explain,
     terms=compression_terms,
     resized=resized_compression,

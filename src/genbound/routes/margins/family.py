@@ -26,7 +26,7 @@ from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.types import Floats
 from genbound.routes.freezing import PREPROCESSING_SHARE, Prepared, declared_labels, prepare
-from genbound.routes.route import FittedJob, Job, size_weight
+from genbound.routes.route import FittedJob, Job, Nothing, Trained, size_weight
 
 COVERS = "linear classifiers such as LogisticRegression and LinearSVC, SVC and NuSVC"
 # Scaling by hand would fit the features to the evidence, unseen and unpaid.
@@ -76,11 +76,12 @@ def check_fitted_machine(model: BaseEstimator) -> None:
     check_fitted_kernel(last_step(model))
 
 
-def assumed_of_fitted(job: FittedJob) -> tuple[Assumption, ...]:
+def accept_machine(job: FittedJob) -> Trained[Nothing]:
     """Vet a model that was fitted elsewhere, and say what is left to assume."""
     check_fitted_machine(job.model)
     classes = getattr(last_step(job.model), "classes_", None)
-    return () if classes is None else (declared_labels(classes),)
+    labels = () if classes is None else (declared_labels(classes),)
+    return Trained(model=job.model, plan={}, assumptions=(*labels, DESCRIBED))
 
 
 def described(last: BaseEstimator, rows: Rows) -> Machine:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ from genbound.routes.margins.family import (
     DESCRIBED,
     TINY,
     Duel,
-    assumed_of_fitted,
+    accept_machine,
     check_fitted_machine,
     constant_choice,
     constant_steps,
@@ -43,7 +43,7 @@ from genbound.routes.margins.family import (
     strangers,
     train_machine,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, growing
+from genbound.routes.route import Counted, FittedJob, Job, Nothing, Route, Trained
 
 # The geometry in which margins and divergences are measured, fixed on design rows.
 #
@@ -288,6 +288,40 @@ _PRIOR = Assumption(
 )
 
 
+class Prior(TypedDict, total=False):
+    """The prior's length, if there are design rows. Otherwise the constant feature."""
+
+    prior_step: int
+    constant_step: int
+
+
+class Choice(Prior):
+    """A prior, and the length of the posterior's mean."""
+
+    posterior_length: float
+
+
+class Counts(Counted):
+    """The posterior's loss and divergence, and its least loss where the model is wrong."""
+
+    gibbs_risk: float
+    kl: float
+    least_loss: float
+
+
+class Evidence(Choice, Counts):
+    """The counts for one prior and one posterior."""
+
+
+def _train(job: Job) -> Trained[Nothing]:
+    prepared = prepare_machine(job, DESIGN_SHARE)
+    job.progress("Training", 0, 2)
+    model = prepared.model(train_machine(prepared))
+    job.progress("Training the prior and measuring the margins", 1, 2)
+    prior = unless_opaque(_PRIOR, job.estimator)
+    return Trained(model=model, plan={}, assumptions=(*prepared.assumptions, prior, DESCRIBED))
+
+
 def _measured(job: FittedJob) -> tuple[Measurements, float | None]:
     """Return the model's measurements, and the constant feature if design rows can fix it."""
     last, design, rows = opened(job)
@@ -312,23 +346,21 @@ def _priors(last: BaseEstimator, machine: Machine, design: Rows) -> Iterable[Sco
     return [None] * len(machine.pairs)
 
 
-def _finding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Finding:
+def _choose(job: FittedJob, _: Nothing) -> Choice:
     """Search the options, which share delta, and the posterior's length, which is free."""
-    measured, constant = _measured(job)
+    measured, constant = job.once(_measured)
+    groups: dict[float, list[Prior]]
     if constant is None:
         steps = constant_steps(float(measured.squared_lengths.value.mean()), _CONSTANT_SHIFTS)
         groups = {2.0**step: [{"constant_step": step}] for step in steps}
     else:
         groups = {constant: [{"prior_step": step} for step in range(len(_PRIOR_LENGTHS))]}
     found = [_best(measured.posteriors(s), options, job.delta) for s, options in groups.items()]
-    evidence = min(found, key=lambda pair: pair[0])[1]
-    return Finding(model=job.model, evidence=evidence, assumptions=(*assumptions, DESCRIBED))
+    return min(found, key=lambda pair: pair[0])[1]
 
 
-def _best(
-    posteriors: Posteriors, options: list[dict[str, int]], delta: float
-) -> tuple[float, dict[str, Any]]:
-    """Return about the least bound among these options, uncapped, and its evidence."""
+def _best(posteriors: Posteriors, options: list[Prior], delta: float) -> tuple[float, Choice]:
+    """Return about the least bound among these options, uncapped, and the choice behind it."""
     n = len(posteriors.strangers)
     prior_lengths = np.array([[_prior_length(option)] for option in options])
     lengths = prior_lengths * max(posteriors.cosine, 0) + np.geomspace(
@@ -341,43 +373,26 @@ def _best(
     gibbs = pac_bayes_kl(risks, n, kl=posteriors.kl(lengths, prior_lengths), delta=share)
     guesses = gibbs / np.maximum(posteriors.least_loss(lengths), 1e-9)
     best = np.unravel_index(guesses.argmin(), guesses.shape)
-    chosen = {**options[best[0]], "posterior_length": float(lengths[best])}
-    return float(guesses[best]), chosen | _counts(posteriors, chosen)
+    return float(guesses[best]), {**options[best[0]], "posterior_length": float(lengths[best])}
 
 
-def _counts(posteriors: Posteriors, chosen: Evidence) -> dict[str, Any]:
-    length = chosen["posterior_length"]
+def _measure(job: FittedJob, choice: Choice) -> Counts:
+    measured, constant = job.once(_measured)
+    posteriors = measured.posteriors(constant or 2.0 ** choice["constant_step"])
+    length = choice["posterior_length"]
     return {
         "n_evidence": len(posteriors.strangers),
         "gibbs_risk": posteriors.gibbs_risk(length),
-        "kl": float(posteriors.kl(length, _prior_length(chosen))),
+        "kl": float(posteriors.kl(length, _prior_length(choice))),
         "least_loss": float(posteriors.least_loss(length)),
     }
 
 
-def _prior_length(chosen: Evidence) -> float:
-    return float(_PRIOR_LENGTHS[chosen.get("prior_step", 0)])
+def _prior_length(prior: Prior) -> float:
+    return float(_PRIOR_LENGTHS[prior.get("prior_step", 0)])
 
 
-def _run(job: Job) -> Finding:
-    prepared = prepare_machine(job, DESIGN_SHARE)
-    job.progress("Training", 0, 2)
-    model = prepared.model(train_machine(prepared))
-    job.progress("Training the prior and measuring the margins", 1, 2)
-    prior = unless_opaque(_PRIOR, job.estimator)
-    return _finding(job.fitted(model), (*prepared.assumptions, prior))
-
-
-def _run_fitted(job: FittedJob) -> Finding:
-    return _finding(job, assumed_of_fitted(job))
-
-
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    measured, constant = _measured(job)
-    return _counts(measured.posteriors(constant or 2.0 ** evidence["constant_step"]), evidence)
-
-
-def _choices(evidence: Evidence) -> dict[str, float]:
+def _choices(evidence: Prior) -> dict[str, float]:
     paid = constant_choice(evidence["constant_step"]) if "constant_step" in evidence else {}
     if "prior_step" in evidence:
         paid["the prior's length"] = 1 / len(_PRIOR_LENGTHS)
@@ -409,19 +424,20 @@ def _terms(evidence: Evidence) -> dict[str, float]:
     }
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Nothing, Choice, Evidence] = Route(
     name="pac-bayes-margin",
     method="pac-bayes",
     theorem="the PAC-Bayes margin bound",
     covers=COVERS,
     recognises=is_machine,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=check_fitted_machine,
-    recount=_recount,
-    choices=_choices,
+    train=_train,
+    accept=accept_machine,
+    choose=_choose,
+    measure=_measure,
     bound=_bound,
+    check_fitted=check_fitted_machine,
+    choices=_choices,
     explain=_explain,
     terms=_terms,
-    resized=growing(),
+    resized=lambda evidence, n: {**evidence, "n_evidence": n},
 )

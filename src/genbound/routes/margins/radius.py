@@ -7,14 +7,13 @@ in docs/proofs/margins.md.
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genbound import bounds
-from genbound.models.machines import is_machine
-from genbound.results.assumption import Assumption
+from genbound.models.machines import Machine, is_machine
 from genbound.results.text import counted, number_toward, percent
 from genbound.results.types import Floats
 from genbound.routes.freezing import opened
@@ -22,7 +21,7 @@ from genbound.routes.margins.family import (
     COVERS,
     DESCRIBED,
     TINY,
-    assumed_of_fitted,
+    accept_machine,
     check_fitted_machine,
     constant_choice,
     constant_steps,
@@ -32,7 +31,7 @@ from genbound.routes.margins.family import (
     strangers,
     train_machine,
 )
-from genbound.routes.route import Evidence, Finding, FittedJob, Job, Unstaged, size_weight
+from genbound.routes.route import Counted, FittedJob, Job, Nothing, Route, Trained, size_weight
 
 _CONSTANT_SHIFTS = range(-3, 2)
 # The last of these norms needs about a billion rows.
@@ -40,6 +39,26 @@ _N_NORM_STEPS = 24
 # Each margin is lowered by this share of the largest possible, to cover the model's own rounding.
 _BLUR = 5e-4
 _ROUND_UP = 1 + 1e-9
+
+
+class Choice(TypedDict):
+    """A point of the grid: the constant feature, and the norm of the weights."""
+
+    constant_step: int
+    norm_step: int
+
+
+class Counts(Counted):
+    """The lengths of the rows, and the mean ramp loss at every norm of the grid."""
+
+    n_classes: int
+    mean_squared_length: float
+    bounded_kernel: bool
+    ramp_risks: list[float]
+
+
+class Evidence(Choice, Counts):
+    """The counts at a point of the grid."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +69,22 @@ class _Margins:
     duels: list[tuple[NDArray[np.intp], Floats, Floats, Floats]]
     lengths: Floats
     strangers: NDArray[np.bool_]
-    facts: dict[str, Any]
+    machine: Machine
 
-    def ramp_risks(self, constant_step: int) -> list[float]:
+    @property
+    def mean_squared_length(self) -> float:
+        return float(np.mean(self.lengths**2))
+
+    def counts(self, constant_step: int) -> Counts:
+        return {
+            "n_evidence": len(self.strangers),
+            "n_classes": len(self.machine.classes),
+            "mean_squared_length": self.mean_squared_length,
+            "bounded_kernel": self.machine.kernel.is_bounded,
+            "ramp_risks": self._ramp_risks(constant_step),
+        }
+
+    def _ramp_risks(self, constant_step: int) -> list[float]:
         """Return the mean ramp loss at each norm of the grid."""
         constant = 2.0**constant_step
         least = np.where(self.strangers, -np.inf, np.inf)
@@ -75,50 +107,37 @@ def _margins(job: FittedJob) -> _Margins:
         sizes = [math.sqrt(max(0, sum(score.inner(score)))), abs(score.intercept)]
         errors = [score.weight_error, score.intercept_error]
         found.append((duel.rows, duel.leads, np.array(sizes), np.array(errors)))
-    lengths = machine.kernel.lengths(rows.X)
-    facts = {
-        "n_evidence": len(rows),
-        "n_classes": len(machine.classes),
-        "mean_squared_length": float(np.mean(lengths**2)),
-        "bounded_kernel": machine.kernel.is_bounded,
-    }
-    return _Margins(found, lengths, strangers(machine, rows), facts)
+    return _Margins(found, machine.kernel.lengths(rows.X), strangers(machine, rows), machine)
 
 
-def _finding(job: FittedJob, assumptions: tuple[Assumption, ...]) -> Finding:
+def _train(job: Job) -> Trained[Nothing]:
+    prepared = prepare_machine(job, 0)
+    job.progress("Training", 0, 2)
+    model = prepared.model(train_machine(prepared))
+    job.progress("Measuring the margins", 1, 2)
+    return Trained(model=model, plan={}, assumptions=(*prepared.assumptions, DESCRIBED))
+
+
+def _choose(job: FittedJob, _: Nothing) -> Choice:
     """Take the point of the grid with the least bound. Every point has its share of delta."""
-    margins = _margins(job)
-    steps = constant_steps(margins.facts["mean_squared_length"], _CONSTANT_SHIFTS)
-    curves = [
-        {**margins.facts, "constant_step": step, "ramp_risks": margins.ramp_risks(step)}
-        for step in steps
+    margins = job.once(_margins)
+    steps = constant_steps(margins.mean_squared_length, _CONSTANT_SHIFTS)
+    points: list[Evidence] = [
+        {**counts, "constant_step": step, "norm_step": j}
+        for step, counts in zip(steps, map(margins.counts, steps), strict=True)
+        for j in range(_N_NORM_STEPS)
     ]
-    points = [{**curve, "norm_step": j} for curve in curves for j in range(_N_NORM_STEPS)]
 
     def price(point: Evidence) -> tuple[float, float]:
         share = job.delta * math.prod(_choices(point).values())
         return _bound(point, delta=share), _leading_terms(point)
 
-    return Finding(
-        model=job.model, evidence=min(points, key=price), assumptions=(*assumptions, DESCRIBED)
-    )
+    best = min(points, key=price)
+    return {"constant_step": best["constant_step"], "norm_step": best["norm_step"]}
 
 
-def _run(job: Job) -> Finding:
-    prepared = prepare_machine(job, 0)
-    job.progress("Training", 0, 2)
-    model = prepared.model(train_machine(prepared))
-    job.progress("Measuring the margins", 1, 2)
-    return _finding(job.fitted(model), prepared.assumptions)
-
-
-def _run_fitted(job: FittedJob) -> Finding:
-    return _finding(job, assumed_of_fitted(job))
-
-
-def _recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    margins = _margins(job)
-    return {**margins.facts, "ramp_risks": margins.ramp_risks(evidence["constant_step"])}
+def _measure(job: FittedJob, choice: Choice) -> Counts:
+    return job.once(_margins).counts(choice["constant_step"])
 
 
 def _choices(evidence: Evidence) -> dict[str, float]:
@@ -164,7 +183,9 @@ def _explain(evidence: Evidence) -> tuple[str, ...]:
 
 
 def _resized(evidence: Evidence, n: int) -> Evidence:
-    points = ({**evidence, "n_evidence": n, "norm_step": j} for j in range(_N_NORM_STEPS))
+    points: list[Evidence] = [
+        {**evidence, "n_evidence": n, "norm_step": j} for j in range(_N_NORM_STEPS)
+    ]
     return min(points, key=_leading_terms)
 
 
@@ -177,18 +198,19 @@ def _norm(norm_step: int, constant_step: int) -> float:
     return float(2.0 ** (norm_step / 2 - constant_step))
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Nothing, Choice, Evidence] = Route(
     name="rademacher-margin",
     method="rademacher",
     theorem="the radius-margin bound",
     covers=COVERS,
     recognises=is_machine,
-    run=_run,
-    run_fitted=_run_fitted,
-    check_fitted=check_fitted_machine,
-    recount=_recount,
-    choices=_choices,
+    train=_train,
+    accept=accept_machine,
+    choose=_choose,
+    measure=_measure,
     bound=_bound,
+    check_fitted=check_fitted_machine,
+    choices=_choices,
     explain=_explain,
     terms=_terms,
     resized=_resized,
