@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +13,13 @@ from genbound.data.split import UNSORTED
 from genbound.learners import ConvexLoss
 from genbound.learners._clipped import OUTWARD
 from genbound.models.arrays import class_indicators
-from genbound.models.stable import (
-    DESCENDING,
-    Stable,
-    Translation,
-)
+from genbound.models.stable import DESCENDING, Stable, Translation
 from genbound.results.assumption import Assumption
 from genbound.results.errors import NotApplicableError
 from genbound.results.metric import Loss
 from genbound.results.text import counted, number_toward
 from genbound.results.types import Floats
-from genbound.routes.route import Evidence
+from genbound.routes.route import Counted
 
 # The loss that stability is applied to: Lipschitz, in [0, 1], and never below the user's.
 
@@ -155,43 +152,53 @@ _LARGEST_BETA = 1e100
 _LADDER = 5 * 1.75 ** np.arange(8)
 
 
+class Margin(TypedDict, total=False):
+    """The width of the ramp, if the loss is a rate."""
+
+    margin: float
+
+
+class Evidence(Margin, Counted):
+    """The mean of the surrogate loss, and the most that one row or the solver can move it."""
+
+    mean_loss: float
+    beta: float
+    solver_slack: float
+    n_margins: NotRequired[int]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stable learner that was trained on all the rows, and its `outcomes` on the evidence."""
+
+    twin: Stable
+    outcomes: Floats
+    # The most by which the certified model's scores differ from the twin's.
+    distance: float
+
+
 def ladder(twin: Stable) -> list[float]:
     """Return margins that follow from the settings and the number of rows alone."""
     return [float(g) for g in _LADDER * math.sqrt(twin.n_rows_) * twin.score_shift_ * _gain(twin)]
 
 
-def measured(
-    twin: Stable,
-    X: Any,
-    y: NDArray[Any],
-    loss: Loss,
-    *,
-    n_design: int,
-    margins: list[float | None],
-    distance: float = 0,
-) -> list[dict[str, Any]]:
-    """Return the evidence at each margin, for a model whose scores are near the twin's.
-
-    The twin was trained on all of `X`, whose first rows are the design rows.
-    """
-    found = outcomes(twin, X, y)[n_design:]
+def measured(run: Run, loss: Loss, margin: float | None, n_margins: int = 1) -> Evidence:
+    """Return the evidence at a margin, which may be one of several that were open."""
+    twin, slope = run.twin, steepness(loss, margin)
     # The solver's error counts twice: in the mean loss on the evidence, and on new rows.
-    error = _gain(twin) * (2 * twin.score_error_ + distance)
-    error += 4 * math.ulp(getattr(twin, "center_", 0.0))
-
-    def at(margin: float | None) -> dict[str, Any]:
-        slope = steepness(loss, margin)
-        slack = slope * error
-        return {
-            "n_evidence": len(found),
-            "mean_loss": float(surrogate(loss, found, margin).mean()),
-            "beta": min(slope * _gain(twin) * twin.score_shift_ * OUTWARD, _LARGEST_BETA),
-            "solver_slack": (slack // _SLACK_UNIT + 1) * _SLACK_UNIT if slack < 1 else 1.0,
-            **({"margin": margin} if loss.is_rate else {}),
-            **({"n_margins": len(margins)} if len(margins) > 1 else {}),
-        }
-
-    return [at(margin) for margin in margins]
+    error = _gain(twin) * (2 * twin.score_error_ + run.distance)
+    slack = slope * (error + 4 * math.ulp(getattr(twin, "center_", 0.0)))
+    evidence: Evidence = {
+        "n_evidence": len(run.outcomes),
+        "mean_loss": float(surrogate(loss, run.outcomes, margin).mean()),
+        "beta": min(slope * _gain(twin) * twin.score_shift_ * OUTWARD, _LARGEST_BETA),
+        "solver_slack": (slack // _SLACK_UNIT + 1) * _SLACK_UNIT if slack < 1 else 1.0,
+    }
+    if loss.is_rate and margin is not None:
+        evidence["margin"] = margin
+    if n_margins > 1:
+        evidence["n_margins"] = n_margins
+    return evidence
 
 
 def _gain(twin: Stable) -> float:
@@ -210,9 +217,7 @@ def choices(evidence: Evidence) -> Mapping[str, float]:
 
 def explain(evidence: Evidence) -> tuple[str, ...]:
     """Put the evidence into sentences."""
-    mean, beta, slack = (
-        number_toward(evidence[key], 1, digits=3) for key in ("mean_loss", "beta", "solver_slack")
-    )
+    mean, beta, slack = (number_toward(x, 1, digits=3) for x in terms(evidence).values())
     rows = counted(evidence["n_evidence"], "evidence row")
     if "margin" in evidence:
         margin = number_toward(evidence["margin"], 0, digits=3)

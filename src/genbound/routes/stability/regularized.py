@@ -1,6 +1,6 @@
 """Uniform stability of regularised learning with a convex loss."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,17 +26,22 @@ from genbound.models.stable import (
     translate,
 )
 from genbound.results.errors import NotApplicableError
+from genbound.results.metric import Loss
 from genbound.routes.freezing import declared_labels, opened, prepare
 from genbound.routes.margins.family import described
-from genbound.routes.route import BoundFunction, Evidence, Finding, FittedJob, Job, Unstaged
+from genbound.routes.route import BoundFunction, FittedJob, Job, Route, Trained
 from genbound.routes.stability.family import (
     CONFIRMED,
+    Evidence,
+    Margin,
+    Run,
     assumptions,
     choices,
     explain,
     ladder,
     measured,
     not_reproduced,
+    outcomes,
     refusal,
     resized,
     risk,
@@ -56,7 +61,7 @@ _CONSTANT = (
 )
 
 
-def run(job: Job) -> Finding:
+def _train(job: Job) -> Trained[Margin]:
     """Fix the open settings on design rows, then train on every row."""
     preprocessing, last = preprocessing_and_last(job.estimator)
     n_rows = job.split.n_rows
@@ -86,15 +91,18 @@ def run(job: Job) -> Finding:
             model = clone(last).fit(X, labels)
         described(model, prepared.evidence)
         distance = _distance(model, twin)
-    (evidence,) = measured(
-        twin, X, rows.y, job.loss, n_design=len(design), margins=[twin.margin], distance=distance
-    )
-    return Finding(
+    run = Run(twin, outcomes(twin, X, rows.y)[len(design) :], distance)
+    return Trained(
         model=joined(preprocessing, model),
-        evidence=evidence,
+        plan=_own_margin(twin, job.loss),
         assumptions=prepared.assumptions + assumptions(model, twin, shuffled=True),
         notes=_tuning_notes(model, X) if {"lam", "step"} & set(left) else (),
+        at_hand={_replayed: run},
     )
+
+
+def _own_margin(twin: Stable, loss: Loss) -> Margin:
+    return {"margin": twin.margin} if loss.is_rate and twin.margin is not None else {}
 
 
 def _tuning_notes(model: BaseEstimator, X: Any) -> tuple[str, ...]:
@@ -102,7 +110,7 @@ def _tuning_notes(model: BaseEstimator, X: Any) -> tuple[str, ...]:
     return (_TUNED, _CONSTANT) if constant else (_TUNED,)
 
 
-def check_fitted(model: BaseEstimator) -> None:
+def _check_fitted(model: BaseEstimator) -> None:
     """Refuse a model whose settings or preprocessing rule out stability on any number of rows."""
     preprocessing, last = preprocessing_and_last(model)
     if type(last) not in REGULARIZED | DESCENDING:
@@ -112,53 +120,48 @@ def check_fitted(model: BaseEstimator) -> None:
     refuse_fitted_preprocessing(model)
 
 
-def run_fitted(job: FittedJob, bound: BoundFunction[Any]) -> Finding:
+def _accept(job: FittedJob) -> Trained[Margin]:
     """Certify a model by the run that its settings and these rows give."""
     preprocessing, last = preprocessing_and_last(job.model)
     _as_stable(preprocessing, last, len(job.evidence))
     refuse_fitted_preprocessing(job.model)
-    replay = _replayed(job)
-    twin = replay.twin
-    open_margin = job.loss.is_rate and twin.margin is None
-    evidence = min(
-        replay.evidence(job, [*ladder(twin)] if open_margin else [twin.margin]),
-        key=lambda found: bound(found, delta=job.delta * min(choices(found).values())),
+    run = _replayed(job)
+    labels = (declared_labels(run.twin.classes_),) if is_classifier(run.twin) else ()
+    return Trained(
+        model=job.model,
+        plan=_own_margin(run.twin, job.loss),
+        assumptions=(*labels, *assumptions(last, run.twin, shuffled=False), CONFIRMED),
+        at_hand={_replayed: run},
     )
-    labels = (declared_labels(twin.classes_),) if is_classifier(twin) else ()
-    needed = assumptions(last, twin, shuffled=False)
-    return Finding(model=job.model, evidence=evidence, assumptions=(*labels, *needed, CONFIRMED))
 
 
-def recount(job: FittedJob, evidence: Evidence) -> Evidence:
-    """Train again, and measure the same loss."""
-    replay, margin = _replayed(job), evidence.get("margin")
-    if replay.twin.margin is None and job.loss.is_rate and not len(job.design):
-        options = replay.evidence(job, [*ladder(replay.twin)])
-        return min(options, key=lambda found: abs(found["margin"] - margin))
-    return replay.evidence(job, [replay.twin.margin or margin])[0]
+def choose(job: FittedJob, plan: Margin, bound: BoundFunction[Evidence]) -> Margin:
+    """If the margin is still open, take the one with the least bound."""
+    if not (options := _open_margins(job)):
+        return plan
+    best = min(options, key=lambda e: bound(e, delta=job.delta * min(choices(e).values())))
+    return {"margin": best["margin"]}
 
 
-@dataclass(frozen=True)
-class _Replay:
-    twin: Stable
-    X: Any
-    y: NDArray[Any]
-    distance: float
-
-    def evidence(self, job: FittedJob, margins: list[float | None]) -> list[dict[str, Any]]:
-        n_design, distance = len(job.design), self.distance
-        return measured(
-            self.twin,
-            self.X,
-            self.y,
-            job.loss,
-            n_design=n_design,
-            margins=margins,
-            distance=distance,
-        )
+def _measure(job: FittedJob, choice: Margin) -> Evidence:
+    """Measure at the chosen margin, but only as far as the settings or the ladder allow it."""
+    if options := _open_margins(job):
+        return min(options, key=lambda found: abs(found["margin"] - choice["margin"]))
+    run = job.once(_replayed)
+    return measured(run, job.loss, run.twin.margin or choice.get("margin"))
 
 
-def _replayed(job: FittedJob) -> _Replay:
+def _open_margins(job: FittedJob) -> list[Evidence]:
+    """Return the evidence at each margin, if neither the settings nor design rows fixed one."""
+    run = job.once(_replayed)
+    if run.twin.margin is not None or not job.loss.is_rate or len(job.design):
+        return []
+    margins = ladder(run.twin)
+    return [measured(run, job.loss, margin, len(margins)) for margin in margins]
+
+
+def _replayed(job: FittedJob) -> Run:
+    """Train again from the model's settings, and refuse the model unless the result is near it."""
     last, design, evidence = opened(job)
     rows, classes = design + evidence, getattr(last, "classes_", None)
     n_classes = 2 if classes is None else len(classes)
@@ -171,7 +174,8 @@ def _replayed(job: FittedJob) -> _Replay:
         require_unit_rows(X)
         described(last, rows)
     twin = (repeatable(learner) if learner is last else learner).fit(X, labels)
-    return _Replay(twin, X, rows.y, _distance(last, twin))
+    distance = _distance(last, twin)
+    return Run(twin, outcomes(twin, X, rows.y)[len(design) :], distance)
 
 
 def _as_stable(
@@ -217,7 +221,7 @@ def bound(evidence: Evidence, *, delta: float) -> float:
     return float(stability(risk(evidence), n, beta=beta, delta=delta))
 
 
-ROUTE = Unstaged(
+ROUTE: Route[Margin, Margin, Evidence] = Route(
     name="stability",
     method="stability",
     theorem="the uniform stability of regularised learning (Bousquet and Elisseeff)",
@@ -226,12 +230,13 @@ ROUTE = Unstaged(
         "with the same objective after a Normalizer"
     ),
     recognises=lambda model: is_exactly(model, {*REGULARIZED, *PENALISED}),
-    run=run,
-    run_fitted=partial(run_fitted, bound=bound),
-    check_fitted=check_fitted,
-    recount=recount,
-    choices=choices,
+    train=_train,
+    accept=_accept,
+    choose=partial(choose, bound=bound),
+    measure=_measure,
     bound=bound,
+    check_fitted=_check_fitted,
+    choices=choices,
     explain=explain,
     terms=terms,
     resized=resized,

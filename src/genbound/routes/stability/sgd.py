@@ -6,9 +6,8 @@ from functools import partial
 from genbound.bounds import sgd_single_run
 from genbound.models.kinds import is_exactly
 from genbound.models.stable import DESCENDING, ORDINARY_SGD
-from genbound.routes.route import Evidence
 from genbound.routes.stability import regularized
-from genbound.routes.stability.family import risk
+from genbound.routes.stability.family import Evidence, risk
 
 
 def bound(evidence: Evidence, *, delta: float) -> float:
@@ -24,6 +23,6 @@ ROUTE = replace(
     theorem="the stability of one run of SGD (after Hardt, Recht and Singer)",
     covers="StableSGD and StableSGDRegressor from genbound.learners",
     recognises=lambda model: is_exactly(model, DESCENDING | ORDINARY_SGD),
-    run_fitted=partial(regularized.run_fitted, bound=bound),
+    choose=partial(regularized.choose, bound=bound),
     bound=bound,
 )

@@ -21,9 +21,7 @@ from genbound.learners import ConvexLoss, StableSGD, StableSGDRegressor
 from genbound.models.fitting import transformed
 from genbound.models.parts import Step, joined
 from genbound.models.relevance import RelevanceScaler
-from genbound.models.stable import (
-    Stable,
-)
+from genbound.models.stable import Stable
 from genbound.results.errors import InputError
 from genbound.results.text import number_toward
 from genbound.results.types import Floats
