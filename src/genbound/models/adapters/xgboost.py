@@ -94,7 +94,9 @@ def _has_learnt_intercept(classifier: Any) -> bool:
         return False
     learner = json.loads(classifier.get_booster().save_config())["learner"]
     learnt = json.loads(learner["learner_model_param"]["base_score"])
-    return np.array_equal(classifier.base_score, learnt)
+    given = classifier.base_score
+    # XGBoost 3.0 copies the number as text.
+    return np.array_equal(json.loads(given) if isinstance(given, str) else given, learnt)
 
 
 def _suit_objective(classifier: Any, n_classes: int) -> None:
