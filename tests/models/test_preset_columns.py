@@ -190,7 +190,9 @@ def test_whole_numbers_are_names_too(names):
 
 def test_a_pipeline_saved_from_polars_predicts_a_file(tmp_path, predicted):
     X = pl.DataFrame({"noise": NOISE, "shift": np.where(LATE, "late", "early")})
-    encoder = make_column_transformer((OneHotEncoder(), ["shift"]), remainder="passthrough")
+    # scikit-learn 1.6 cannot join a sparse block to polars columns.
+    dense = OneHotEncoder(sparse_output=False)
+    encoder = make_column_transformer((dense, ["shift"]), remainder="passthrough")
     certificate = genbound.certify(make_pipeline(encoder, LogisticRegression()), X, LATE)
     genbound.save(certificate, tmp_path / "run", X, LATE)
     assert predicted(X.to_pandas()) == LATE.tolist()
